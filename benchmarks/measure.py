@@ -1,0 +1,86 @@
+"""Timing, memory and reporting shared by the benchmarks."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).parent
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+RECORDED_YARDSTICK_MS = 60.0
+"""What the yardstick took on the machine where the original programs were timed."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+    output: str
+
+
+def run(*command: object, env: Mapping[str, str] | None = None) -> Cost:
+    """Run a command to its end, and measure it."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [str(word) for word in command], stdout=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}
+    ) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args, output)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+
+
+def cpu_seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """The least CPU time of several calls."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        job()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def workload(scale: float = 1, seed: int = 0, noise: bool = False) -> Path:
+    """A folder with ``study.h5ad`` and ``pairs.csv``, made on first use."""
+    folder = Path(tempfile.gettempdir(), "chronotalk-workloads", f"{scale:g}-{seed}-{int(noise)}")
+    if not (folder / "pairs.csv").exists():
+        run(
+            sys.executable,
+            HERE / "workload.py",
+            folder,
+            "--scale",
+            scale,
+            "--seed",
+            seed,
+            *["--noise"] * noise,
+        )
+    return folder
+
+
+def yardstick_ms(folder: Path | None = None, n_perms: int = 30) -> float:
+    """CPU milliseconds of one permutation in plain NumPy."""
+    folder = folder or workload()
+    inputs = folder / "study.h5ad", folder / "pairs.csv"
+    return float(
+        run(sys.executable, HERE / "yardstick.py", *inputs, "--n-perms", n_perms, env=ONE_THREAD).output
+    )
+
+
+def scaled_to_this_machine(recorded_seconds: float) -> float:
+    """An original program's recorded time, scaled by the yardstick's speed here and now."""
+    return recorded_seconds * yardstick_ms() / RECORDED_YARDSTICK_MS
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, each row as soon as it is measured."""
+    print("|", " | ".join(header), "|")
+    print("|---" * len(header) + "|")
+    for row in rows:
+        print("|", " | ".join(map(str, row)), "|", flush=True)

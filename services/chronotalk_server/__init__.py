@@ -1,0 +1,1 @@
+"""The Chronotalk services and the methods behind them."""

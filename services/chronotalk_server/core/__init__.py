@@ -1,0 +1,1 @@
+"""What every service shares: settings, storage, artifacts and gRPC plumbing."""
