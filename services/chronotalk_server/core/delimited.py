@@ -1,0 +1,164 @@
+"""Where the table is in a file that a person saved: its separator, its header and its first row."""
+
+import csv
+import gzip
+import io
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from chronotalk_server.methods.feedback import InputError
+
+GZIP_MAGIC = b"\x1f\x8b"
+ZIP_MAGIC = b"PK\x03\x04"
+
+_MOST_HEAD_LINES = 60
+_FEWEST_HEAD_LINES = 8
+_HEAD_CHARACTERS = 1 << 19
+_LONGEST_LINE = 1 << 26
+
+Row = list[str]
+IsHeader = Callable[[Row], bool]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: Row
+    """One name for each column; empty for an unnamed one."""
+    first_row: int
+    """How many lines come before the data."""
+
+
+def starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
+    with path.open("rb") as file:
+        return file.read(16).startswith(magic)
+
+
+def too_large(filename: str, max_bytes: int) -> InputError:
+    return InputError(
+        "FILE_TOO_LARGE", f"{filename!r} unpacks to more than the limit of {max_bytes:,} bytes; use a subset."
+    )
+
+
+@contextmanager
+def open_bytes(path: Path, filename: str) -> Iterator[BinaryIO]:
+    """Open a file, gzipped or not. A failure to unpack or decode it becomes an input error."""
+    try:
+        with gzip.open(path) if starts_with(path, GZIP_MAGIC) else path.open("rb") as file:
+            yield cast(BinaryIO, file)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(
+            "DAMAGED_FILE", f"{filename!r} is cut short or damaged ({error}); copy or export it again."
+        ) from error
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InputError(
+            "NOT_A_TABLE", f"{filename!r} is not a table in UTF-8 text; save it as 'CSV UTF-8'."
+        ) from error
+
+
+@contextmanager
+def open_text(path: Path, filename: str) -> Iterator[TextIO]:
+    with open_bytes(path, filename) as file:
+        yield io.TextIOWrapper(file, encoding="utf-8-sig")
+
+
+def unpacked_size(path: Path, filename: str, max_bytes: int) -> int:
+    """Measure a file's content without holding it, and refuse it once past `max_bytes`."""
+    size = path.stat().st_size
+    if starts_with(path, GZIP_MAGIC):
+        with open_bytes(path, filename) as file:
+            size = file.seek(max_bytes + 1)
+    if size > max_bytes:
+        raise too_large(filename, max_bytes)
+    return size
+
+
+def clean(text: str) -> str:
+    """Drop the differences that a reader cannot see."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def read_head(path: Path, filename: str) -> tuple[str, list[Row]]:
+    """A text table's separator, and its first lines split into fields."""
+    lines: list[str] = []
+    with open_text(path, filename) as file:
+        while len(lines) < _MOST_HEAD_LINES and (line := file.readline(_LONGEST_LINE)):
+            if len(line) == _LONGEST_LINE:
+                raise InputError("NOT_A_TABLE", f"{filename!r} has a line too long for a table.")
+            lines.append(line)
+            if len(lines) >= _FEWEST_HEAD_LINES and sum(map(len, lines)) > _HEAD_CHARACTERS:
+                break
+        separator = _separator([line for line in lines if line.strip()])
+        return separator, [split_line(line, separator) for line in lines]
+
+
+def split_line(line: str, separator: str) -> Row:
+    fields = next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True), [])
+    return [clean(field) for field in fields]
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that cuts most lines into the same number of fields; a space only if no other does."""
+    for marks in ("\t;,", " |"):
+        agreement = {}
+        for mark in marks:
+            if not any(mark in line for line in lines):
+                continue
+            with suppress(csv.Error):
+                widths = Counter(map(len, csv.reader(lines, delimiter=mark, skipinitialspace=True)))
+                usual = max((n_lines for width, n_lines in widths.items() if width > 1), default=0)
+                if 3 * usual >= len(lines) and usual >= min(2, len(lines)):
+                    agreement[mark] = usual
+        if agreement:
+            return max(agreement, key=agreement.__getitem__)
+    return ","
+
+
+def find_header(head: Sequence[Row], filename: str, is_header: IsHeader | None = None) -> Header:
+    """Find the header among a table's first rows, below any title.
+
+    It is the first row that `is_header` accepts, else the first that names most columns. R leaves
+    the row names' column out of its header; that column gets an empty name, so that nothing shifts.
+    """
+    if not any(map(any, head)):
+        raise InputError("EMPTY_FILE", f"{filename!r} is empty; export it again.")
+    known = (line for line, row in enumerate(head) if is_header and is_header(row))
+    line = next(known, None)
+    if line is None:
+        line = _first_full_row(head)
+    names = head[line][: _extent(head[line])]
+    body = [row for row in head[line + 1 :] if any(row)]
+    one_longer = sum(len(row) == len(head[line]) + 1 and _extent(row) > len(names) for row in body)
+    if 2 * one_longer > len(body):
+        names = ["", *names]
+    elif 2 * sum(len(row) == len(head[line]) and _extent(row) > len(names) for row in body) > len(body):
+        names = [*names, ""]
+    return Header(names, line + 1)
+
+
+def _extent(row: Row) -> int:
+    """The number of fields up to the last that is filled."""
+    return next((n for n in range(len(row), 0, -1) if row[n - 1]), 0)
+
+
+def _first_full_row(head: Sequence[Row]) -> int:
+    extents = [_extent(row) for row in head]
+    width = max(extents)
+    start = 0
+    for line in range(1, len(head)):
+        # A block of narrow lines that ends in an empty one is a preamble.
+        if extents[line - 1] == 0 and max(extents[:line]) < extents[line] == width:
+            start = line
+    for line, row in enumerate(head[start:], start):
+        filled = sum(map(bool, row))
+        remark = filled < width and row[:1] != [] and row[0].startswith(("#", "```", "sep="))
+        lacks_corner = filled == width - 1 and (len(row) == filled or not row[0] or not row[width - 1 :][0])
+        title = filled == 1 and len(row) > 1 and bool(row[0]) and width > 1
+        if filled and not remark and not title and (lacks_corner or 4 * filled >= 3 * width):
+            return line
+    return next(line for line, extent in enumerate(extents) if extent)
