@@ -1,0 +1,3 @@
+from chronotalk.cli import main
+
+main()

@@ -1,0 +1,28 @@
+from chronotalk.v1 import annotations_pb2 as _annotations_pb2
+from chronotalk.v1 import stage_pb2 as _stage_pb2
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class ComparisonOptions(_message.Message):
+    __slots__ = ("condition_key",)
+    CONDITION_KEY_FIELD_NUMBER: _ClassVar[int]
+    condition_key: str
+    def __init__(self, condition_key: _Optional[str] = ...) -> None: ...
+
+class CompareRequest(_message.Message):
+    __slots__ = ("context", "comparison", "sample_key", "fdr", "seed")
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_KEY_FIELD_NUMBER: _ClassVar[int]
+    FDR_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    context: _stage_pb2.StageContext
+    comparison: ComparisonOptions
+    sample_key: str
+    fdr: float
+    seed: int
+    def __init__(self, context: _Optional[_Union[_stage_pb2.StageContext, _Mapping]] = ..., comparison: _Optional[_Union[ComparisonOptions, _Mapping]] = ..., sample_key: _Optional[str] = ..., fdr: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...

@@ -1,0 +1,1 @@
+"""The analyses service: durable jobs that call each stage in turn."""

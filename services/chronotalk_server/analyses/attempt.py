@@ -1,0 +1,127 @@
+"""One pass through an analysis's stages, each called over gRPC."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from chronotalk.v1.analyses_pb2 import Analysis, Problem
+from chronotalk.v1.results_pb2 import AssembleResultRequest, Part
+from chronotalk.v1.stage_pb2 import Artifact, InputFile, StageContext
+from chronotalk_server.analyses import preflight
+from chronotalk_server.analyses.pipeline import Step, request_for, result_prefix, steps_of
+from chronotalk_server.core.errors import explain
+from chronotalk_server.core.runtime import Runtime
+from chronotalk_server.core.stages import STAGES
+from chronotalk_server.core.validation import refuse_any
+from chronotalk_server.methods.feedback import InputError
+
+
+class Stopped(Exception):
+    """The attempt was told to stop."""
+
+
+class Attempt:
+    """Records its stages, progress and result in `analysis`, calling `changed` as it does."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        analysis: Analysis,
+        files: dict[str, InputFile],
+        *,
+        isolate: bool,
+        changed: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.analysis = analysis
+        self.stage_at_work = False
+        self.stopped = False
+        self._runtime = runtime
+        self._files = files
+        self._isolate = isolate
+        self._changed = changed
+        self._artifacts: dict[tuple[str, str], Artifact] = {}
+        self._splits = [""]
+        self._call: Any = None
+
+    def run(self) -> None:
+        del self.analysis.stages[:], self.analysis.problems[:]
+        for step, split in self._schedule():
+            self._run_step(step, split)
+            if step.stage == "survey":
+                refuse_any(self._review_survey())
+        parts = [
+            Part(
+                split=split,
+                artifacts={
+                    stage: artifact for (stage, of), artifact in self._artifacts.items() if of in ("", split)
+                },
+            )
+            for split in self._splits
+        ]
+        context = StageContext(prefix=result_prefix(self.analysis), files=self._files)
+        request = AssembleResultRequest(context=context, analysis=self.analysis, parts=parts)
+        self.analysis.result.CopyFrom(self._call_stage("results", request))
+
+    def check(self) -> list[Problem]:
+        """Run every quick stage whose inputs can be had, and gather all that is wrong with the input."""
+        problems = []
+        for step, split in self._schedule():
+            if not step.is_quick or not all((name, "") in self._artifacts for name in step.inputs):
+                continue
+            try:
+                self._run_step(step, split)
+                failures = list(map(explain, self._review_survey())) if step.stage == "survey" else []
+            except Exception as error:
+                failures = [explain(error)]
+                if failures[0].retryable:
+                    raise
+            problems += [failure.problem() for failure in failures if failure.problem() not in problems]
+        return problems
+
+    def stop(self) -> None:
+        """Stop the stage at work; safe from any thread."""
+        self.stopped = True
+        if self._call is not None:
+            self._call.cancel()
+
+    def _schedule(self) -> Iterator[tuple[Step, str]]:
+        for step in steps_of(self.analysis):  # lazily: the splits are known only after the survey
+            yield from ((step, split) for split in (self._splits if step.is_split else [""]))
+
+    def _review_survey(self) -> list[InputError]:
+        summary = json.loads(self._artifacts["survey", ""].summary_json)
+        self.analysis.estimate.CopyFrom(preflight.estimate(self.analysis, summary))
+        self._splits, errors = preflight.review_columns(
+            self.analysis.options, summary, self._runtime.settings.limits
+        )
+        return errors
+
+    def _run_step(self, step: Step, split: str) -> None:
+        request = request_for(step.stage, self.analysis, self._files)
+        for name in step.inputs:
+            request.context.inputs[name].CopyFrom(
+                self._artifacts.get((name, split)) or self._artifacts[name, ""]
+            )
+        if split and hasattr(request, "subset"):
+            request.subset.append(f"{self.analysis.options.study.split_by}={split}")
+        self._artifacts[step.stage, split] = self._call_stage(step.stage, request, split)
+
+    def _call_stage(self, name: str, request: Any, split: str = "") -> Artifact:
+        stage, started = STAGES[name], time.perf_counter()
+        request.context.isolate = self._isolate
+        deadline = self._runtime.settings.stage_deadline_seconds
+        self._call = self._runtime.call(stage.service, stage.method, request, timeout=deadline)
+        if self.stopped:
+            self._call.cancel()
+            raise Stopped
+        for event in self._call:
+            self.stage_at_work = event.HasField("progress")
+            if self.stage_at_work:
+                self.analysis.progress.CopyFrom(event.progress)
+                self._changed()
+        seconds = time.perf_counter() - started
+        self.analysis.stages.add(
+            stage=name, split=split, reused=event.reused, seconds=seconds, notes=event.artifact.notes
+        )
+        return event.artifact

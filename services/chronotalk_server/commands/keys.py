@@ -1,0 +1,8 @@
+"""``chronotalk keys``"""
+
+import click
+
+
+@click.command()
+def keys() -> None:
+    """Manage API keys."""

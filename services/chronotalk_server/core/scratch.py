@@ -1,0 +1,43 @@
+"""Temporary folders that do not outlast a killed process for long."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+NEWBORN_SECONDS = 30
+"""A folder is locked just after it is made, so a young one may be in use though unlocked."""
+
+
+@contextmanager
+def locked(folder: Path, mode: int) -> Iterator[None]:
+    """Hold a `flock` on a folder. The system lets go of it when the process dies."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def scratch_folder(home: Path) -> Iterator[Path]:
+    root = home / "scratch"
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as name,
+        locked(Path(name), fcntl.LOCK_SH),
+    ):
+        yield Path(name)
+
+
+def remove_abandoned(home: Path) -> None:
+    """Remove the scratch folders that no living process holds."""
+    for folder in home.glob("scratch/*"):
+        with suppress(OSError), locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            if time.time() - folder.stat().st_mtime > NEWBORN_SECONDS:
+                shutil.rmtree(folder)

@@ -1,0 +1,1 @@
+"""The datasets service: users' files, and the stages that read them."""

@@ -1,0 +1,1 @@
+"""The profiling service: pairs matched to genes, profiles, and the plan for scoring."""

@@ -1,0 +1,1 @@
+"""The results service: comparisons, the result folder, queries and downloads."""

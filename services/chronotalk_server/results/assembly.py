@@ -1,0 +1,38 @@
+"""The results stage: gathers what the other stages made into the folder that the user gets."""
+
+import json
+import shutil
+from pathlib import PurePosixPath
+
+from chronotalk.v1.results_pb2 import AssembleResultRequest
+from chronotalk_server.core.artifacts import PUBLISHED_FILES
+from chronotalk_server.core.workspace import Workspace
+from chronotalk_server.results.provenance import provenance
+from chronotalk_server.results.tables import Parts, gather_tables, published, write_table
+
+VERSION = 1
+
+
+def stage(request: AssembleResultRequest, work: Workspace) -> None:
+    parts = {
+        part.split: {name: work.open(artifact) for name, artifact in part.artifacts.items()}
+        for part in request.parts
+    }
+    for name, table in gather_tables(parts):
+        write_table(table, work.folder, name)
+        work.progress(0, 0)
+    _copy_files(parts, work)
+    record = provenance(request.analysis, request.context.files, parts, work.notes)
+    work.output("provenance.json").write_text(
+        json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
+    )
+
+
+def _copy_files(parts: Parts, work: Workspace) -> None:
+    for number, (split, artifacts) in enumerate(parts.items(), start=1):
+        for name, source in published(artifacts, PUBLISHED_FILES).items():
+            path = PurePosixPath(name)
+            if split:  # numbered, since a user's label may be no fit part of a path
+                path = path.with_stem(f"{path.stem}-{number}")
+                work.notes.info("SPLIT_FILE", f"{path} is for {split!r}.")
+            shutil.copyfile(source, work.output(str(path)))

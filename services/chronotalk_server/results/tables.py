@@ -1,0 +1,70 @@
+"""Gathers the tables that the stages published, and writes each as CSV and Parquet."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from chronotalk_server.core.artifacts import PUBLISHED_TABLES, StoredArtifact
+from chronotalk_server.core.stages import STAGES
+
+ROW_GROUP_SIZE = 2**15
+"""Small enough that a query for one page reads little."""
+
+Parts = Mapping[str, Mapping[str, StoredArtifact]]
+"""Artifacts by value of split_by (empty without it), then by stage."""
+
+
+def published(artifacts: Mapping[str, StoredArtifact], folder: str) -> dict[str, Path]:
+    """The files that the stages put in `folder`, by name. A later stage's file replaces an earlier one's."""
+    holders = {
+        PurePosixPath(file.path): artifacts[stage]
+        for stage in STAGES
+        if stage in artifacts
+        for file in artifacts[stage].manifest.files
+    }
+    return {
+        path.name: holder.local_path(str(path))
+        for path, holder in holders.items()
+        if str(path.parent) == folder
+    }
+
+
+def gather_tables(parts: Parts) -> Iterator[tuple[str, pa.Table]]:
+    """Each table by name. The parts of a split analysis are stacked, with a last column ``split``."""
+    pieces = defaultdict(list)
+    for split, artifacts in parts.items():
+        for name, path in published(artifacts, PUBLISHED_TABLES).items():
+            pieces[name.removesuffix(".parquet")].append((split, path))
+    for name, paths in pieces.items():
+        tables = [_read(path, split) for split, path in paths]
+        stacked = pa.concat_tables(tables, promote_options="permissive")
+        yield name, stacked.select(sorted(stacked.column_names, key=lambda column: column == "split"))
+
+
+def _read(path: Path, split: str) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        table = file.read()
+    table = table.cast(pa.schema([field.with_type(_plain(field.type)) for field in table.schema]))
+    return table.append_column("split", pa.repeat(split, len(table))) if split else table
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    """Categories become their values, and a column with nothing in it becomes text."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return pa.string() if pa.types.is_null(kind) else kind
+
+
+def write_table(table: pa.Table, folder: Path, name: str) -> None:
+    (folder / PUBLISHED_TABLES).mkdir(exist_ok=True)
+    pq.write_table(table, folder / PUBLISHED_TABLES / f"{name}.parquet", row_group_size=ROW_GROUP_SIZE)
+    path = folder / f"{name}.csv"
+    try:
+        pyarrow.csv.write_csv(
+            table, path, pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
+        )
+    except pa.ArrowInvalid:  # some text needs quotes, and Arrow then quotes all of it
+        pyarrow.csv.write_csv(table, path)

@@ -1,0 +1,1 @@
+"""The scoring service: permutations on threads or on Ray actors."""
