@@ -1,0 +1,1 @@
+"""The trajectory service: imports the user's trajectory, or learns one."""
