@@ -1,26 +1,19 @@
 """Where the table is in a file that a person saved: its separator, its header and its first row."""
 
 import csv
-import gzip
-import io
 import unicodedata
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import IO
 
 from chronotalk_server.methods.feedback import InputError
 
-GZIP_MAGIC = b"\x1f\x8b"
-ZIP_MAGIC = b"PK\x03\x04"
-
-_MOST_HEAD_LINES = 60
+HEAD_LINES = 60
 _FEWEST_HEAD_LINES = 8
 _HEAD_CHARACTERS = 1 << 19
-_LONGEST_LINE = 1 << 26
+_LONGEST_LINE = 1 << 25
 
 Row = list[str]
 IsHeader = Callable[[Row], bool]
@@ -34,67 +27,28 @@ class Header:
     """How many lines come before the data."""
 
 
-def starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
-    with path.open("rb") as file:
-        return file.read(16).startswith(magic)
-
-
-def too_large(filename: str, max_bytes: int) -> InputError:
-    return InputError(
-        "FILE_TOO_LARGE", f"{filename!r} unpacks to more than the limit of {max_bytes:,} bytes; use a subset."
-    )
-
-
-@contextmanager
-def open_bytes(path: Path, filename: str) -> Iterator[BinaryIO]:
-    """Open a file, gzipped or not. A failure to unpack or decode it becomes an input error."""
-    try:
-        with gzip.open(path) if starts_with(path, GZIP_MAGIC) else path.open("rb") as file:
-            yield cast(BinaryIO, file)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(
-            "DAMAGED_FILE", f"{filename!r} is cut short or damaged ({error}); copy or export it again."
-        ) from error
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise InputError(
-            "NOT_A_TABLE", f"{filename!r} is not a table in UTF-8 text; save it as 'CSV UTF-8'."
-        ) from error
-
-
-@contextmanager
-def open_text(path: Path, filename: str) -> Iterator[TextIO]:
-    with open_bytes(path, filename) as file:
-        yield io.TextIOWrapper(file, encoding="utf-8-sig")
-
-
-def unpacked_size(path: Path, filename: str, max_bytes: int) -> int:
-    """Measure a file's content without holding it, and refuse it once past `max_bytes`."""
-    size = path.stat().st_size
-    if starts_with(path, GZIP_MAGIC):
-        with open_bytes(path, filename) as file:
-            size = file.seek(max_bytes + 1)
-    if size > max_bytes:
-        raise too_large(filename, max_bytes)
-    return size
-
-
 def clean(text: str) -> str:
     """Drop the differences that a reader cannot see."""
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
-def read_head(path: Path, filename: str) -> tuple[str, list[Row]]:
+def lines_of(file: IO[str], filename: str) -> Iterator[str]:
+    while line := file.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise InputError("NOT_A_TABLE", f"{filename!r} has a line too long for a table; export it again.")
+        yield line
+
+
+def read_head(file: IO[str], filename: str) -> tuple[str, list[Row]]:
     """A text table's separator, and its first lines split into fields."""
     lines: list[str] = []
-    with open_text(path, filename) as file:
-        while len(lines) < _MOST_HEAD_LINES and (line := file.readline(_LONGEST_LINE)):
-            if len(line) == _LONGEST_LINE:
-                raise InputError("NOT_A_TABLE", f"{filename!r} has a line too long for a table.")
-            lines.append(line)
-            if len(lines) >= _FEWEST_HEAD_LINES and sum(map(len, lines)) > _HEAD_CHARACTERS:
-                break
-        separator = _separator([line for line in lines if line.strip()])
-        return separator, [split_line(line, separator) for line in lines]
+    for line in lines_of(file, filename):
+        lines.append(line)
+        enough = len(lines) >= _FEWEST_HEAD_LINES and sum(map(len, lines)) > _HEAD_CHARACTERS
+        if enough or len(lines) == HEAD_LINES:
+            break
+    separator = _separator([line for line in lines if line.strip()])
+    return separator, [split_line(line, separator) for line in lines]
 
 
 def split_line(line: str, separator: str) -> Row:

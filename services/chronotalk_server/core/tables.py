@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from chronotalk_server.core import delimited
+from chronotalk_server.core import delimited, unpacking
 from chronotalk_server.core.delimited import Header, IsHeader, Row
 from chronotalk_server.methods.feedback import InputError, listing
 
@@ -96,20 +96,23 @@ def _plain(name: str) -> str:
 
 
 def _read(path: Path, filename: str, is_header: IsHeader, max_bytes: int) -> tuple[Header, pd.DataFrame]:
-    if delimited.starts_with(path, _OLD_EXCEL_MAGIC):
+    if unpacking.starts_with(path, _OLD_EXCEL_MAGIC):
         raise InputError(
             "NOT_A_TABLE", f"{filename!r} is an old or locked Excel file; save it as xlsx or CSV."
         )
-    read = _read_workbook if delimited.starts_with(path, delimited.ZIP_MAGIC) else _read_text
+    read = _read_workbook if unpacking.starts_with(path, unpacking.ZIP_MAGIC) else _read_text
     return read(path, filename, is_header, max_bytes)
 
 
 def _read_text(path: Path, filename: str, is_header: IsHeader, max_bytes: int) -> tuple[Header, pd.DataFrame]:
-    delimited.unpacked_size(path, filename, max_bytes)
-    separator, head = delimited.read_head(path, filename)
+    with unpacking.open_text(path, filename, max_bytes) as file:
+        separator, head = delimited.read_head(file, filename)
+        # Read to the end first, so that a file past the limit is refused before it takes any memory.
+        while file.read(1 << 20):
+            pass
     header = delimited.find_header(head, filename, is_header)
     width = max(len(header.names), *map(len, head[header.first_row - 1 :]))
-    with delimited.open_text(path, filename) as file:
+    with unpacking.open_text(path, filename, max_bytes) as file:
         for _ in range(header.first_row):
             file.readline()
         try:
@@ -153,16 +156,20 @@ def _read_workbook(
         raise InputError(
             "NOT_A_TABLE", f"{filename!r} is not a whole xlsx workbook; save it again."
         ) from error
-    rows = max(sheets, key=lambda sheet: (any(map(is_header, sheet[:60])), bool(sheet)), default=[])
-    header = delimited.find_header(rows[:60], filename, is_header)
+    rows = max(
+        sheets,
+        key=lambda sheet: (any(map(is_header, sheet[: delimited.HEAD_LINES])), bool(sheet)),
+        default=[],
+    )
+    header = delimited.find_header(rows[: delimited.HEAD_LINES], filename, is_header)
     return header, pd.DataFrame(rows[header.first_row :], columns=range(len(rows[0])), dtype=object)
 
 
 def _check_workbook_size(path: Path, filename: str, max_bytes: int) -> None:
     """A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory."""
     with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > max_bytes:
-            raise delimited.too_large(filename, max_bytes)
+        size = sum(member.file_size for member in archive.infolist())
+        unpacking.check_unpacked(size, path.stat().st_size, filename, max_bytes)
         if "xl/workbook.xml" not in archive.namelist():
             raise zipfile.BadZipFile
         for member in archive.infolist():

@@ -20,7 +20,7 @@ MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL
 Role = Literal["edge", "position", "pseudotime", "time", "sample"]
 
 _ID_HEADER = re.compile(r"(cell|barcode)s?[ _.]?(id|name|barcode)?s?", re.IGNORECASE)
-_GROUPED_THOUSANDS = r"[+-]?[1-9]\d{0,2}(?:,\d{3})+"
+_DECIMAL_COMMA = re.compile(r"^ *[+-]?(?![1-9]\d{0,2},\d{3}(?![\deE]))\d*,\d", re.MULTILINE)
 _TIME = re.compile(r"([^\W\d_]*)[ _.]?(-?\d+(?:[.,]\d+)?)[ _]?([^\W\d_]*)")
 _HOURS_IN = {
     unit: hours
@@ -82,7 +82,7 @@ def numbers(table: pd.DataFrame, key: str, option: str = "") -> pd.Series:
     if is_numeric_dtype(column):
         return pd.Series(column.to_numpy(np.float64, na_value=np.nan), index=table.index, name=column.name)
     written = labels(table, column.name)
-    texts = written.str.replace(",", ".") if has_decimal_commas(written.dropna()) else written
+    texts = written.str.replace(",", ".") if has_decimal_commas("\n".join(written.dropna())) else written
     unread = (pd.to_numeric(texts, errors="coerce").isna() & written.notna()).to_numpy()
     if not unread.any():
         # Unlike to_numeric, this conversion rounds correctly, so text gives back the number that was saved.
@@ -96,12 +96,9 @@ def numbers(table: pd.DataFrame, key: str, option: str = "") -> pd.Series:
     )
 
 
-def has_decimal_commas(texts: pd.Series) -> bool:
-    """Whether numbers written as text use a decimal comma. ``1,234`` alone does not settle it."""
-    with_comma = texts[texts.str.contains(",", regex=False)]
-    if with_comma.str.fullmatch(_GROUPED_THOUSANDS).all():
-        return False
-    return not texts.str.contains(".", regex=False).any()
+def has_decimal_commas(lines: str) -> bool:
+    """Whether numbers, one a line, use a decimal comma. ``1,234`` alone does not settle it."""
+    return "," in lines and "." not in lines and bool(_DECIMAL_COMMA.search(lines))
 
 
 def _as_text(value: object) -> str:

@@ -1,0 +1,1 @@
+"""Rebuild the bundled data from the packages that publish it: ``python -m scripts.bundle``."""

@@ -1,0 +1,82 @@
+"""Opening a user's HDF5 file safely: it may name no other file, nor claim far more than it holds."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from chronotalk_server.methods.feedback import InputError
+
+_ALWAYS_ALLOWED_BYTES = 256 << 20
+_BEST_COMPRESSION = 2000
+_BEST_COMPRESSION_OF_NAMES = 100
+_MALFORMED = (OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError)
+
+
+@contextmanager
+def open_hdf5(path: Path, filename: str) -> Iterator[h5py.File]:
+    """Open a file for reading. Inside the block, a missing or malformed part becomes an input error."""
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            _check(file, filename)
+            yield file
+    except InputError:
+        raise
+    except _MALFORMED as error:
+        cause = " ".join(str(error).replace(str(path), filename).split())[:200]
+        raise InputError(
+            "DAMAGED_FILE", f"{filename!r} is cut short or damaged ({cause}); copy or export it again."
+        ) from error
+
+
+def read_array(dataset: h5py.Dataset) -> np.ndarray:
+    """Read a whole dataset of names or annotations, with text as ``str``."""
+    if dataset.nbytes > max(
+        _ALWAYS_ALLOWED_BYTES, _BEST_COMPRESSION_OF_NAMES * dataset.id.get_storage_size()
+    ):
+        raise ValueError(f"{dataset.name} claims {dataset.nbytes:,} bytes that it does not hold")
+    if h5py.check_string_dtype(dataset.dtype):
+        return np.asarray(dataset.asstr("utf-8")[()], dtype=object)
+    values = np.asarray(dataset[()])
+    return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+
+def _check(file: h5py.File, filename: str) -> None:
+    links: list[tuple[bytes, int]] = []
+    file.id.links.visit(lambda name, info: links.append((name, info.type)), info=True)
+    for name, kind in links:
+        if kind not in (h5py.h5l.TYPE_HARD, h5py.h5l.TYPE_SOFT):
+            raise _names_another_file(filename, name)
+    for name, kind in links:
+        if kind == h5py.h5l.TYPE_HARD and isinstance(
+            item := h5py.h5o.open(file.id, name), h5py.h5d.DatasetID
+        ):
+            layout = item.get_create_plist()
+            # Asking a virtual dataset for its shape can already open its sources, so this comes first.
+            if layout.get_layout() == h5py.h5d.VIRTUAL or layout.get_external_count():
+                raise _names_another_file(filename, name)
+            _check_size(h5py.Dataset(item), filename)
+
+
+def _check_size(dataset: h5py.Dataset, filename: str) -> None:
+    claimed = math.prod(dataset.shape or ()) * dataset.dtype.itemsize
+    chunk = math.prod(dataset.chunks or ()) * dataset.dtype.itemsize
+    held = dataset.id.get_storage_size()
+    if claimed > max(_ALWAYS_ALLOWED_BYTES, _BEST_COMPRESSION * held) or chunk > 4 * _ALWAYS_ALLOWED_BYTES:
+        shape = " x ".join(f"{length:,}" for length in dataset.shape)
+        raise InputError(
+            "FILE_TOO_LARGE",
+            f"In {filename!r}, {dataset.name!r} claims {shape} values but holds only {held:,} bytes, "
+            "past the limit on unpacking; export it again.",
+        )
+
+
+def _names_another_file(filename: str, name: bytes) -> InputError:
+    return InputError(
+        "EXTERNAL_REFERENCE",
+        f"In {filename!r}, {name.decode(errors='replace')!r} links to another file, which is never read; "
+        "save everything in one file.",
+    )

@@ -1,0 +1,106 @@
+"""What a file's names say: which side is genes, which rows are genes at all, and what each is called."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from chronotalk_server.core.genes import ANY_ENSEMBL_ID, share_of_genes, symbols_for_ensembl_ids
+from chronotalk_server.datasets.reading.base import ANNOTATION, Contents
+from chronotalk_server.methods.cells import id_column, labels, match_ids
+from chronotalk_server.methods.feedback import InputError, Notes, listing
+
+_SYMBOL_HEADER = re.compile(
+    r"(gene|feature|hgnc|mgi|external.gene)[ _.]?(short.)?(symbol|name)s?|symbols?|genes?", re.IGNORECASE
+)
+_SPIKE_IN_OR_TALLY = re.compile(r"ERCC[-_.]\d{5}|__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|")
+_MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{{2,4}}"
+)
+_CELL_LIKE = r"(?i:^cell)|[ACGT]{10}"
+
+
+def is_transposed(contents: Contents, cell_table: pd.DataFrame | None, filename: str) -> bool:
+    """Whether the side that the reader took for cells holds the genes."""
+    rows, columns = contents.cells.index, contents.genes.index
+    # A few thousand names tell as much as a million.
+    some_rows, some_columns = (side[:: len(side) // 4000 + 1] for side in (rows, columns))
+    genes_in_rows = share_of_genes(list(some_rows)) - share_of_genes(list(some_columns))
+    if contents.oriented:
+        return genes_in_rows > 0.5
+    if cell_table is not None:
+        as_rows, as_columns = (_n_matched(side.unique(), cell_table) for side in (rows, columns))
+        if max(as_rows, as_columns) > 2 * min(as_rows, as_columns):
+            return as_columns > as_rows
+    cells_in_columns = (
+        some_columns.str.contains(_CELL_LIKE).mean() - some_rows.str.contains(_CELL_LIKE).mean()
+    )
+    corner = str(rows.name).lower()
+    says_genes = corner.startswith(("gene", "symbol")) - corner.startswith(("cell", "barcode"))
+    for evidence in (genes_in_rows, cells_in_columns, says_genes):
+        if abs(evidence) > 0.25:
+            return bool(evidence > 0)
+    raise InputError(
+        "UNCLEAR_ORIENTATION",
+        f"It is unclear whether the rows of {filename!r} ({listing(rows[:3])}) or its columns "
+        f"({listing(columns[:3])}) are genes. Head the first column 'gene' or 'cell', or give --cells "
+        "with the same cell ids.",
+    )
+
+
+def _n_matched(ids: pd.Index, table: pd.DataFrame) -> int:
+    some = table.head(2000)
+    return int((match_ids(ids, pd.Index(some[id_column(some, ids)].unique())) >= 0).sum())
+
+
+def name_genes(features: pd.DataFrame, notes: Notes) -> tuple[np.ndarray, np.ndarray]:
+    """Give each feature of a file its gene.
+
+    Returns
+    -------
+    The distinct gene names in the file's order, and each feature's place among them, or -1 for one that
+    is not a gene; shape ``(n_features,)``.
+    """
+    names = _symbols(features, notes)
+    kept = ~np.array(
+        [bool(_SPIKE_IN_OR_TALLY.fullmatch(name) or ANNOTATION.fullmatch(name)) for name in names]
+    )
+    for key in {"feature_type", "feature_types"}.intersection(features.columns):
+        if (is_gene := (labels(features, key) == "Gene Expression").to_numpy()).any():
+            kept &= is_gene
+    if not kept.all():
+        notes.info(
+            "FEATURES_LEFT_OUT",
+            f"Left out {(~kept).sum():,} features that are not genes, such as spike-ins, antibodies and "
+            f"totals: {listing(names[~kept], 3)}.",
+        )
+    columns = np.full(len(names), -1, dtype=np.int32)
+    columns[kept], genes = pd.factorize(names[kept])
+    if len(genes) < kept.sum():
+        repeated = genes[np.bincount(columns[kept]) > 1]
+        notes.info(
+            "GENES_ADDED_UP",
+            f"Added up, on the linear scale, the rows of {len(repeated):,} repeated genes: {listing(repeated, 3)}.",
+        )
+    if dates := [name for name in genes if _DATE.fullmatch(name)]:
+        notes.warn(
+            "GENES_AS_DATES",
+            f"A spreadsheet seems to have turned gene names into dates: {listing(dates, 30)}. They match no gene.",
+        )
+    return genes, columns
+
+
+def _symbols(features: pd.DataFrame, notes: Notes) -> np.ndarray:
+    """Replace ids by symbols: the file's own if it has them, else the bundled ones."""
+    names = np.array([name.strip() for name in features.index], dtype=object)
+    n_ids = sum(bool(ANY_ENSEMBL_ID.match(name)) or name.isdigit() for name in names)
+    key = next((key for key in features if _SYMBOL_HEADER.fullmatch(key)), None)
+    if key and 2 * n_ids > len(names):
+        own = labels(features, key)
+        names = np.where(own.isna(), names, own)
+        notes.info("GENE_SYMBOLS", f"Named the genes by the file's column {key!r}, in place of their ids.")
+    symbols = np.array(symbols_for_ensembl_ids(list(names)), dtype=object)
+    if n_mapped := int((symbols != names).sum()):
+        notes.info("ENSEMBL_IDS", f"Replaced {n_mapped:,} Ensembl ids by their GENCODE symbols.")
+    return symbols

@@ -1,0 +1,103 @@
+"""The pairs stage: a bundled or the user's ligand-receptor list, matched to the dataset's genes."""
+
+import pandas as pd
+
+from chronotalk.v1.pairs_pb2 import MatchPairsRequest
+from chronotalk_server import bundled
+from chronotalk_server.core.dataset import Dataset
+from chronotalk_server.core.genes import GeneIndex, split_complex
+from chronotalk_server.core.pairs import is_complete, match_pairs
+from chronotalk_server.core.tables import read_table
+from chronotalk_server.core.workspace import UserFile, Workspace
+from chronotalk_server.methods.feedback import InputError, Notes, listing
+
+VERSION = 1
+
+_HEADERS = {
+    side: [
+        *(f"{side} {kind}" for kind in ("complex", "symbol", "gene symbol", "approved symbol", "gene")),
+        *(f"{side}s", f"{end} genesymbol", end, direction),
+    ]
+    for side, end, direction in (("ligand", "source", "from"), ("receptor", "target", "to"))
+}
+_FEW_GENES = 8000
+_FEW_OF_THE_LIST = 0.4
+
+
+def stage(request: MatchPairsRequest, work: Workspace) -> None:
+    file = work.file("resource")
+    name = file.filename if file else request.pairs.resource
+    listed = _read_list(file, work.notes) if file else _bundled_list(name)
+    if len(listed) > work.limits.pairs:
+        raise InputError(
+            "TOO_MANY_PAIRS",
+            f"{name!r} has {len(listed):,} pairs, past the limit of {work.limits.pairs:,}; shorten it, "
+            "or raise CHRONOTALK_LIMITS__PAIRS.",
+        )
+    genes = Dataset.open(work).genes
+    pairs = match_pairs(listed, genes)
+    if all(max(columns) < 0 for columns in [*pairs["ligand_genes"], *pairs["receptor_genes"]]):
+        raise InputError(
+            "NO_GENES_IN_COMMON",
+            f"The list {name!r} shares no gene with the dataset: it has {listing(listed['ligand'].unique()[:4])}, "
+            f"and the dataset has {listing(genes.names[:4])}. Use human or mouse symbols or Ensembl ids, or give "
+            "--resource a list with the dataset's names.",
+        )
+    n_complete = int(is_complete(pairs).sum())
+    _describe(name, listed, len(pairs), n_complete, genes, work.notes)
+    work.save_table("pairs", pairs)
+    work.summary.update(resource=name, n_pairs=len(pairs), n_complete=n_complete)
+
+
+def _bundled_list(name: str) -> pd.DataFrame:
+    if name not in bundled.PAIR_LISTS:
+        raise InputError(
+            "UNKNOWN_RESOURCE",
+            f"--resource {name!r} is neither a file nor one of {listing(bundled.PAIR_LISTS)}.",
+        )
+    return bundled.pair_list(name)
+
+
+def _read_list(file: UserFile, notes: Notes) -> pd.DataFrame:
+    table = read_table(file.path, file.filename, required=list(_HEADERS), synonyms=_HEADERS)
+    table = table[["ligand", "receptor"]].assign(sources="user")
+    whole = (table != "").all(axis=1)
+    if not whole.any():
+        raise InputError("EMPTY_FILE", f"No row of {file.filename!r} names both a ligand and a receptor.")
+    if not whole.all():
+        notes.warn(
+            "HALF_PAIRS",
+            f"Left out {(~whole).sum():,} rows of {file.filename!r} that lack a ligand or a receptor; "
+            f"the first is row {whole.idxmin()} below the header.",
+        )
+    return table[whole]
+
+
+def _describe(
+    name: str, listed: pd.DataFrame, n_pairs: int, n_complete: int, genes: GeneIndex, notes: Notes
+) -> None:
+    merged = f" ({len(listed) - n_pairs:,} repeats count once)" if n_pairs < len(listed) else ""
+    notes.info(
+        "PAIRS_MATCHED",
+        f"{n_complete:,} of the {n_pairs:,} pairs in the list {name!r}{merged} have all their genes in the dataset.",
+    )
+    own = set(genes.names)
+    symbols = sorted(
+        {gene for side in {*listed["ligand"], *listed["receptor"]} for gene in split_complex(side, own)}
+    )
+    found = {
+        symbol: genes.names[column]
+        for symbol, column in zip(symbols, genes.locate(symbols), strict=True)
+        if column >= 0
+    }
+    if renamed := [f"{symbol} as {gene}" for symbol, gene in found.items() if symbol.upper() != gene.upper()]:
+        how = "orthologs or old symbols" if genes.organism == "mouse" else "old symbols, ids or orthologs"
+        notes.info("GENES_RENAMED", f"Matched {len(renamed):,} genes through {how}: {listing(renamed, 4)}.")
+    if not n_complete:
+        notes.warn("NO_COMPLETE_PAIR", "No pair has all its genes in the dataset, so none can be tested.")
+    elif len(genes) < _FEW_GENES and len(found) < _FEW_OF_THE_LIST * len(symbols):
+        notes.warn(
+            "FEW_GENES",
+            f"The dataset has just {len(genes):,} genes, perhaps only the highly variable ones, so only "
+            f"{n_complete:,} of {n_pairs:,} pairs remain. Give all genes if you can (often --layer raw).",
+        )
