@@ -4,29 +4,26 @@ import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 from urllib.parse import quote
 
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from chronotalk_server.core import rpc
+from chronotalk_server.core.library_caches import place_library_caches
 from chronotalk_server.core.runtime import Runtime
-from chronotalk_server.core.scratch import remove_abandoned
+from chronotalk_server.core.scratch import remove_abandoned, socket_folder
 from chronotalk_server.core.stages import STAGES
 from chronotalk_server.core.stages.serving import add_stages
 
 SERVICES = ("datasets", "trajectory", "profiling", "scoring", "network", "results", "analyses")
 PUBLIC_SERVICES = ("datasets", "results", "analyses")
-MAX_SOCKET_FOLDER_LENGTH = 60
-"""A Unix socket's whole path may have about 100 bytes."""
 
 
 @contextmanager
 def private_socket() -> Iterator[str]:
     """The gRPC address of a Unix socket that only this user can reach."""
-    parent = gettempdir() if len(gettempdir().encode()) <= MAX_SOCKET_FOLDER_LENGTH else "/tmp"
-    with TemporaryDirectory(prefix="chronotalk-", dir=parent) as folder:
+    with socket_folder() as folder:
         yield f"unix:{quote(str(Path(folder, 'socket')))}"
 
 
@@ -34,6 +31,7 @@ def private_socket() -> Iterator[str]:
 def running(runtime: Runtime, services: Sequence[str], address: str) -> Iterator[int]:
     """Serve `services` at `address`, and yield its port. On leaving, calls get `shutdown_seconds` to finish."""
     settings = runtime.settings
+    place_library_caches(settings.home)
     server = rpc.new_server(settings)
     port = rpc.listen(server, address, settings)
     if address.startswith("unix:"):

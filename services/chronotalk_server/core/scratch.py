@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+MAX_SOCKET_PARENT_BYTES = 24
 NEWBORN_SECONDS = 30
 """A folder is locked just after it is made, so a young one may be in use though unlocked."""
 
@@ -33,6 +34,14 @@ def scratch_folder(home: Path) -> Iterator[Path]:
         locked(Path(name), fcntl.LOCK_SH),
     ):
         yield Path(name)
+
+
+def socket_folder() -> tempfile.TemporaryDirectory[str]:
+    """A private folder whose path is short enough for Unix sockets, ours or Ray's."""
+    is_short = len(os.fsencode(tempfile.gettempdir())) <= MAX_SOCKET_PARENT_BYTES
+    return tempfile.TemporaryDirectory(
+        prefix="ct-", dir=None if is_short else "/tmp", ignore_cleanup_errors=True
+    )
 
 
 def remove_abandoned(home: Path) -> None:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from subprocess import PIPE
 from typing import Any
 
 from google.protobuf import json_format
@@ -19,6 +20,7 @@ from google.protobuf import json_format
 from chronotalk.v1.stage_pb2 import Artifact
 from chronotalk_server.core.errors import Code, ServiceError, explain
 from chronotalk_server.core.logs import log_as_json, request_id
+from chronotalk_server.core.scratch import socket_folder
 from chronotalk_server.core.settings import Settings
 from chronotalk_server.core.stages import STAGES, Stage
 from chronotalk_server.core.stages.execution import execute
@@ -36,9 +38,12 @@ def execute_in_child(stage: Stage, request: Any, settings: Settings, progress: P
         "request_id": request_id.get(),
     }
     command = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-    ) as child:
+    with (
+        socket_folder() as temporary,
+        subprocess.Popen(
+            command, stdin=PIPE, stdout=PIPE, env={**os.environ, "TMPDIR": temporary}, start_new_session=True
+        ) as child,
+    ):
         assert child.stdin is not None and child.stdout is not None
         try:
             child.stdin.write(json.dumps(job).encode() + b"\n")

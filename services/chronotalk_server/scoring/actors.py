@@ -1,0 +1,124 @@
+"""Workers as Ray actors: as many as the cluster has room for, shared with the other analyses on it."""
+
+import itertools
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chronotalk_server.core.errors import unavailable
+from chronotalk_server.methods.trasig import Plan, Tally, Task, Worker
+from chronotalk_server.scoring.pool import COLLECT_SECONDS, TASKS_PER_WORKER, Pool
+from chronotalk_server.scoring.ray_session import ray_session
+
+RESIZE_SECONDS = 1
+YIELD_SECONDS = 10
+"""After the cluster or its users change, each keeps to an equal share for this long, so that all get theirs."""
+STALL_SECONDS = 900
+
+
+class PermutationActor:
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._worker = Worker(Plan.from_arrays(arrays))
+
+    def ready(self) -> None:
+        """Answers once the actor has a CPU."""
+
+    def run(self, task: Task) -> Tally:
+        return self._worker.run(task)
+
+
+@dataclass(eq=False)
+class _Actor:
+    handle: Any
+    is_ready: bool = False
+    n_tasks: int = 0
+
+
+class _Actors:
+    def __init__(self, plan: Plan, most: int) -> None:
+        import ray
+
+        self._ray = ray
+        self._arrays = ray.put(plan.to_arrays())
+        self._actor_class: Any = ray.remote(num_cpus=1)(PermutationActor)
+        self._most = most
+        self._job = uuid.uuid4().hex
+        self._numbers = itertools.count()
+        self._actors: list[_Actor] = []
+        self._calls: dict[Any, tuple[_Actor, Task | None]] = {}
+        self._cluster = (0, 0)
+        self._resized_at = self._changed_at = -float("inf")
+        self._advanced_at = time.monotonic()
+
+    def room(self, n_pending: int) -> int:
+        if time.monotonic() - self._resized_at > RESIZE_SECONDS:
+            self._resize(n_pending)
+        return sum(TASKS_PER_WORKER - actor.n_tasks for actor in self._actors if actor.is_ready)
+
+    def submit(self, task: Task) -> None:
+        actor = min((actor for actor in self._actors if actor.is_ready), key=lambda actor: actor.n_tasks)
+        actor.n_tasks += 1
+        self._calls[actor.handle.run.remote(task)] = actor, task
+
+    def collect(self) -> list[tuple[Task, Tally | None]]:
+        ray, calls = self._ray, list(self._calls)
+        if not calls:
+            time.sleep(COLLECT_SECONDS)
+        elif ray.wait(calls, timeout=COLLECT_SECONDS)[0]:
+            done, _ = ray.wait(calls, num_returns=len(calls), timeout=0)
+            return [(task, tally) for task, tally in map(self._settle, done) if task is not None]
+        return []
+
+    def _settle(self, call: Any) -> tuple[Task | None, Tally | None]:
+        actor, task = self._calls.pop(call)
+        errors = self._ray.exceptions
+        try:
+            tally = self._ray.get(call)
+        except errors.RayError as error:
+            if isinstance(error, errors.RayTaskError) or getattr(error, "actor_init_failed", False):
+                raise  # our own code failed, and would again
+            self._dismiss(actor)
+            return task, None
+        actor.is_ready = True
+        if task is not None:
+            actor.n_tasks -= 1
+            self._advanced_at = time.monotonic()
+        return task, tally
+
+    def _resize(self, n_pending: int) -> None:
+        self._resized_at = now = time.monotonic()
+        if now - self._advanced_at > STALL_SECONDS:
+            raise unavailable("RAY_UNAVAILABLE", f"Ray has finished no task for {STALL_SECONDS} s.")
+        n_cpus = int(self._ray.cluster_resources().get("CPU", 0))
+        n_jobs = len({self._job, *(name.partition("/")[0] for name in self._ray.util.list_named_actors())})
+        if (n_cpus, n_jobs) != self._cluster:
+            self._cluster, self._changed_at = (n_cpus, n_jobs), now
+        wanted = max(1, n_cpus // n_jobs)
+        if n_jobs == 1 or now - self._changed_at > YIELD_SECONDS:
+            # Actors that wait for a CPU take whatever falls free, and are the autoscaler's cue to add nodes.
+            wanted = max(wanted, 2 * sum(actor.is_ready for actor in self._actors))
+        wanted = min(wanted, self._most)
+        for actor in sorted(self._actors, key=lambda actor: not actor.is_ready)[wanted:]:
+            self._dismiss(actor)
+        for _ in range(min(wanted, n_pending) - len(self._actors)):
+            name = f"{self._job}/{next(self._numbers)}"
+            actor = _Actor(self._actor_class.options(name=name).remote(self._arrays))
+            self._actors.append(actor)
+            self._calls[actor.handle.ready.remote()] = actor, None
+
+    def _dismiss(self, actor: _Actor) -> None:
+        """Its calls then fail, and their tasks are handed out again."""
+        if actor in self._actors:
+            self._actors.remove(actor)
+            self._ray.kill(actor.handle)
+
+
+@contextmanager
+def actor_pool(plan: Plan, address: str, local_cpus: int, most_actors: int) -> Iterator[Pool]:
+    with ray_session(address, local_cpus):
+        yield _Actors(plan, local_cpus if address == "local" else most_actors)

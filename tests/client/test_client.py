@@ -1,0 +1,190 @@
+import asyncio
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import chronotalk
+from chronotalk import InputError
+from tests.studies import OPTIONS, planted_study, write_planted_study
+
+QUICK = {**OPTIONS, "n_perms": 999, "report": False}
+
+
+@pytest.fixture(scope="module")
+def study():
+    return planted_study()
+
+
+@pytest.fixture(scope="module")
+def job(client, study):
+    return client.submit(study[0], resource=study[1], labels={"lims.id": "S 17"}, **QUICK).wait()
+
+
+def reused(job):
+    return {run.stage for run in job.wait().analysis.stages if run.reused}
+
+
+def test_an_anndata_gives_dataframes_with_the_planted_pair_on_top(job):
+    top = job.result().interactions.iloc[0]
+
+    assert list(top[["source", "target", "ligand_complex", "receptor_complex"]]) == ["a", "b", "L0", "R0"]
+    assert top.significant
+
+
+def test_the_callers_data_stays_as_it_was(client, study):
+    data = study[0].copy()
+
+    client.trajectory(data, **OPTIONS, report=False)
+
+    assert data.obs.edge.dtype == object
+    np.testing.assert_array_equal(data.X, study[0].X)
+
+
+def test_a_result_outlives_its_client_and_reopens_once_saved(study, tmp_path):
+    with chronotalk.connect(threads=1) as own_client:
+        result = own_client.analyze(study[0], resource=study[1], **QUICK)
+    result.save(tmp_path / "out")
+
+    pd.testing.assert_frame_equal(chronotalk.Result(tmp_path / "out").interactions, result.interactions)
+    in_csv = pd.read_csv(tmp_path / "out/interactions.csv", float_precision="round_trip")
+    np.testing.assert_array_equal(in_csv.score, result.interactions.score)
+
+
+def test_it_works_inside_a_running_event_loop(study):
+    async def notebook_cell():
+        with chronotalk.connect() as own_client:
+            return own_client.trajectory(study[0], **OPTIONS, report=False)
+
+    assert len(asyncio.run(notebook_cell()).cells) == study[0].n_obs
+
+
+def test_provenance_holds_checksums_defaults_and_labels(job):
+    provenance = job.result().provenance
+
+    assert len(provenance["inputs"]["expression"]["sha256"]) == 64
+    assert (provenance["parameters"]["window"], provenance["parameters"]["n_perms"]) == (20, 999)
+    assert provenance["labels"] == {"lims.id": "S 17"}
+
+
+def test_a_new_window_reuses_the_stages_before_profiling(client, study, job):
+    again = client.submit(study[0], resource=study[1], **QUICK, window=10)
+
+    assert reused(again) == {"survey", "pairs", "matrix", "trajectory"}
+
+
+def test_an_analysis_can_stop_early_and_another_start_from_it(client):
+    data, pairs = planted_study(seed=1)
+    first = client.submit(data, resource=pairs, **QUICK, stop_after="profiling")
+    assert "interactions" not in first.result().tables
+
+    second = client.submit(first.analysis.dataset, base_analysis=first.name, n_perms=99)
+
+    assert "profiling" in reused(second)
+    assert second.result().interactions.pvalue.min() == 0.01
+
+
+def test_new_data_under_an_old_name_and_time_is_computed_afresh(client, tmp_path):
+    scores = []
+    for seed in 2, 3:
+        path, pairs = write_planted_study(tmp_path, seed=seed)
+        os.utime(path, (0, 0))
+        scores.append(client.analyze(path, resource=pairs, **QUICK).interactions.score.sum())
+
+    assert scores[0] != scores[1]
+
+
+def test_each_split_equals_a_run_on_its_subset(client, study):
+    both = client.analyze(study[0], resource=study[1], split_by="arm", **QUICK).interactions
+    alone = client.analyze(study[0], resource=study[1], subset="arm=treated", **QUICK).interactions
+
+    assert set(both.split) == {"control", "treated"}
+    pd.testing.assert_frame_equal(
+        both[both.split == "treated"].drop(columns="split").reset_index(drop=True), alone
+    )
+
+
+def test_a_query_equals_the_same_selection_in_pandas(job):
+    table = job.result().interactions
+    expected = table[(table.source == "a") & (table.pvalue < 0.5)].sort_values("score", ascending=False)
+
+    found = job.query(filter='source = "a" AND pvalue < 0.5', order_by="score desc")
+
+    assert len(expected) > 3
+    assert list(found.score) == list(expected.score)
+    assert list(job.query(filter="significant = true").z) == list(table.z[table.significant])
+
+
+def test_pages_of_a_query_add_up_to_the_table(client):
+    data, pairs = planted_study(n_pairs=150)
+    long = client.submit(data, resource=pairs, **{**QUICK, "n_perms": 9}).wait()
+
+    assert list(long.query().score) == list(long.result().interactions.score)
+    assert len(long.query(limit=1234)) == 1234
+
+
+@pytest.mark.parametrize(
+    "query", [{"filter": "nope = 1"}, {"filter": "z > high"}, {"order_by": "z sideways"}, {"table": "nope"}]
+)
+def test_a_bad_query_is_an_input_error(job, query):
+    with pytest.raises(InputError):
+        job.query(**query)
+
+
+def test_jobs_are_found_by_label_and_state(client, job):
+    assert [found.name for found in client.jobs('labels.lims.id = "S 17" AND state = SUCCEEDED')] == [
+        job.name
+    ]
+    assert not list(client.jobs('labels.lims.id = "S 17" AND state = FAILED'))
+
+
+def test_a_request_id_gives_one_job_and_serves_one_request(client, study):
+    def submit(**options):
+        return client.submit(study[0], "trajectory", request_id="once", **OPTIONS, report=False, **options)
+
+    assert submit().name == submit().name
+    with pytest.raises(InputError, match="REQUEST_ID_REUSED"):
+        submit(min_cells=6)
+
+
+def test_a_dry_run_names_every_problem_and_queues_nothing(client, study):
+    before = len(list(client.jobs()))
+    strangers = pd.DataFrame({"ligand": ["NOPE1"], "receptor": ["NOPE2"]})
+
+    checked = client.validate(
+        study[0], edge_key="egde", position_key="positoin", metric="cos", resource=strangers
+    )
+
+    said = " ".join(problem.message for problem in checked.problems)
+    assert all(word in said for word in ("egde", "positoin", "--metric", "NOPE1"))
+    assert checked.estimate.cpu_seconds > 0
+    assert len(list(client.jobs())) == before
+    assert not client.validate(study[0], resource=study[1], **OPTIONS).problems
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"nperms": 5}, "Did you mean n_perms"),
+        ({"n_perms": "many"}, "--n-perms cannot be"),
+        ({"n_perms": 10**9}, "LIMITS__PERMUTATIONS"),
+        ({"resource": "cellphone"}, "It also takes default"),
+        ({"genes": __file__}, "applies only to 'grn'"),
+    ],
+)
+def test_a_wrong_keyword_or_value_is_named(client, study, options, said):
+    with pytest.raises(InputError, match=said):
+        client.submit(study[0], **OPTIONS, **options)
+
+
+def test_a_cancelled_job_ends_without_a_result(client, study):
+    endless = client.submit(study[0], resource=study[1], **{**QUICK, "n_perms": 10**7})
+
+    def cancel_while_scoring(analysis):
+        if analysis.progress.stage == "scoring":
+            endless.cancel()
+
+    with pytest.raises(chronotalk.ChronotalkError, match="CANCELLED"):
+        endless.wait(cancel_while_scoring)
+    assert not endless.refresh().analysis.result.files

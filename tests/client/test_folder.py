@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+from chronotalk import ChronotalkError, InputError
+from chronotalk.folder import replace_result
+
+
+def save(folder, files, fail_on=None):
+    def fetch(path, target):
+        if path == fail_on:
+            raise OSError("the disk is full")
+        target.write_text(files[path])
+
+    replace_result(folder, dict.fromkeys(files, "checksum"), fetch)
+
+
+def contents(folder):
+    found = {
+        path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*") if path.is_file()
+    }
+    return {path: text for path, text in found.items() if path != "manifest.json"}
+
+
+def test_a_new_result_replaces_all_of_the_old_one_and_nothing_of_the_users(tmp_path):
+    save(tmp_path, {"a.csv": "old", "figures/a.svg": "old"})
+    (tmp_path / "notes.txt").write_text("mine")
+
+    save(tmp_path, {"b.csv": "new"})
+
+    assert contents(tmp_path) == {"b.csv": "new", "notes.txt": "mine"}
+
+
+def test_a_failure_half_way_leaves_the_earlier_result_whole(tmp_path):
+    save(tmp_path, {"a.csv": "old", "b.csv": "old"})
+
+    with pytest.raises(OSError, match="full"):
+        save(tmp_path, {"a.csv": "new", "b.csv": "new"}, fail_on="b.csv")
+
+    assert contents(tmp_path) == {"a.csv": "old", "b.csv": "old"}
+
+
+@pytest.mark.parametrize("name", ["cells.csv", "manifest.json"])
+def test_a_users_file_of_the_same_name_is_not_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+
+    with pytest.raises(InputError, match="would be overwritten"):
+        save(tmp_path, {"cells.csv": "ours"})
+
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_neither_a_server_nor_a_manifest_can_reach_outside_the_folder(tmp_path):
+    (tmp_path / "precious").write_text("mine")
+    with pytest.raises(ChronotalkError, match="outside"):
+        save(tmp_path / "out", {"../precious": "theirs"})
+
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/manifest.json").write_text(
+        json.dumps({"chronotalk_format": 1, "files": {"../precious": ""}})
+    )
+    with pytest.raises(ChronotalkError, match="outside"):
+        save(tmp_path / "out", {"a.csv": "new"})
+
+    assert (tmp_path / "precious").read_text() == "mine"
