@@ -29,6 +29,8 @@ def review_columns(
     columns = pd.DataFrame(columns=list(survey["columns"]))
     splits, errors = [""], []
     for option, value in set_in(options):
+        if options.tree.trajectory and option.group.name == "tree":
+            continue  # the column may be in that file, and the trajectory stage will look
         for name in (value if option.field.is_repeated else [value]) if option.traits.column else ():
             try:
                 column = find_column(columns, name, option.flag)
