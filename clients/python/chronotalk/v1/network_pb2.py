@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from chronotalk.v1 import validate_pb2 as buf_dot_validate_dot_validate__pb2
 from chronotalk.v1 import annotations_pb2 as chronotalk_dot_v1_dot_annotations__pb2
 from chronotalk.v1 import stage_pb2 as chronotalk_dot_v1_dot_stage__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63hronotalk/v1/network.proto\x12\rchronotalk.v1\x1a\x1f\x63hronotalk/v1/annotations.proto\x1a\x19\x63hronotalk/v1/stage.proto\"\x93\x01\n\x0eNetworkOptions\x12\x1e\n\x07pathway\x18\x01 \x01(\tB\x08\xaa\xb8\x19\x04\x12\x02\x01\x03H\x00\x88\x01\x01\x12 \n\x07targets\x18\x02 \x01(\tB\n\xaa\xb8\x19\x06\x12\x02\x01\x03\x18\x01H\x01\x88\x01\x01\x12\x1d\n\x05genes\x18\x03 \x01(\tB\t\xaa\xb8\x19\x05\x12\x01\x04\x18\x01H\x02\x88\x01\x01\x42\n\n\x08_pathwayB\n\n\x08_targetsB\x08\n\x06_genes\"\xba\x01\n\x13MatchPathwayRequest\x12,\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1b.chronotalk.v1.StageContext\x12!\n\x04goal\x18\x02 \x01(\x0e\x32\x13.chronotalk.v1.Goal\x12.\n\x07network\x18\x03 \x01(\x0b\x32\x1d.chronotalk.v1.NetworkOptions\x12\x15\n\x08resource\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x0b\n\t_resource\"\xe9\x01\n\x13\x42uildNetworkRequest\x12,\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1b.chronotalk.v1.StageContext\x12!\n\x04goal\x18\x02 \x01(\x0e\x32\x13.chronotalk.v1.Goal\x12.\n\x07network\x18\x03 \x01(\x0b\x32\x1d.chronotalk.v1.NetworkOptions\x12\x0e\n\x06subset\x18\x04 \x03(\t\x12\x14\n\x07groupby\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x11\n\tmin_cells\x18\x06 \x01(\x05\x12\x0c\n\x04seed\x18\x07 \x01(\rB\n\n\x08_groupby2\xb2\x01\n\x0eNetworkService\x12O\n\x0cMatchPathway\x12\".chronotalk.v1.MatchPathwayRequest\x1a\x19.chronotalk.v1.StageEvent0\x01\x12O\n\x0c\x42uildNetwork\x12\".chronotalk.v1.BuildNetworkRequest\x1a\x19.chronotalk.v1.StageEvent0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x63hronotalk/v1/network.proto\x12\rchronotalk.v1\x1a\x1b\x62uf/validate/validate.proto\x1a\x1f\x63hronotalk/v1/annotations.proto\x1a\x19\x63hronotalk/v1/stage.proto\"\xe0\x0b\n\x0eNetworkOptions\x12\x1e\n\x07pathway\x18\x01 \x01(\tB\x08\xaa\xb8\x19\x04\x12\x02\x01\x03H\x00\x88\x01\x01\x12 \n\x07targets\x18\x02 \x01(\tB\n\xaa\xb8\x19\x06\x12\x02\x01\x03\x18\x01H\x01\x88\x01\x01\x12\x1d\n\x05genes\x18\x03 \x01(\tB\t\xaa\xb8\x19\x05\x12\x01\x04\x18\x01H\x02\x88\x01\x01\x12\x35\n\x0fprogeny_targets\x18\x04 \x01(\x05\x42\x17\xbaH\x07\x1a\x05\x18\xf4\x03(\x01\xaa\xb8\x19\t\n\x03\x31\x30\x30\x12\x02\x01\x03H\x03\x88\x01\x01\x12\x46\n\x0esoptsc_variant\x18\x05 \x01(\tB)\xbaH\x15r\x13R\x07sha2021R\x08wang2019\xaa\xb8\x19\r\n\x07sha2021\x12\x02\x01\x03H\x04\x88\x01\x01\x12\x31\n\x0bn_bootstrap\x18\x06 \x01(\x05\x42\x17\xbaH\x07\x1a\x05\x18\x90N(\x00\xaa\xb8\x19\t\n\x03\x32\x30\x30\x12\x02\x01\x03H\x05\x88\x01\x01\x12-\n\ttop_cells\x18\x07 \x01(\x05\x42\x15\xbaH\x06\x1a\x04\x18\x64(\x00\xaa\xb8\x19\x08\n\x02\x31\x30\x12\x02\x01\x03H\x06\x88\x01\x01\x12&\n\rbetween_cells\x18\x08 \x01(\tB\n\xaa\xb8\x19\x06\x12\x02\x01\x03\x18\x01H\x07\x88\x01\x01\x12/\n\tgrn_genes\x18\t \x01(\x05\x42\x17\xbaH\x07\x1a\x05\x18\x90N(\x03\xaa\xb8\x19\t\n\x04\x31\x30\x30\x30\x12\x01\x04H\x08\x88\x01\x01\x12\x39\n\x0cgrn_fraction\x18\n \x01(\x01\x42\x1e\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?!\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\x03\x12\x01\x04H\t\x88\x01\x01\x12:\n\x0b\x64iscretiser\x18\x0b \x01(\tB \xbaH\x11r\x0fR\x06\x62locksR\x05width\xaa\xb8\x19\x08\n\x06\x62locksH\n\x88\x01\x01\x12&\n\x06n_bins\x18\x0c \x01(\x05\x42\x11\xbaH\x06\x1a\x04\x18\x64(\x02\xaa\xb8\x19\x04\n\x02\x31\x30H\x0b\x88\x01\x01\x12\'\n\nmultilayer\x18\r \x01(\x08\x42\x0e\xaa\xb8\x19\n\n\x04true\x12\x02\x01\x03H\x0c\x88\x01\x01\x12\x42\n\x0fstate_threshold\x18\x0e \x01(\x01\x42$\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\t\n\x03\x30.5\x12\x02\x01\x03H\r\x88\x01\x01\x12\x42\n\x0ftarget_fraction\x18\x0f \x01(\x01\x42$\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\t\n\x03\x30.3\x12\x02\x01\x03H\x0e\x88\x01\x01\x12\x42\n\x0fmarker_fraction\x18\x10 \x01(\x01\x42$\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\t\n\x03\x30.3\x12\x02\x01\x03H\x0f\x88\x01\x01\x12H\n\x15state_target_fraction\x18\x11 \x01(\x01\x42$\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\t\n\x03\x30.2\x12\x02\x01\x03H\x10\x88\x01\x01\x12K\n\x16target_marker_fraction\x18\x12 \x01(\x01\x42&\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\x0b\n\x05\x30.015\x12\x02\x01\x03H\x11\x88\x01\x01\x12\x30\n\rlayer_markers\x18\x13 \x01(\x05\x42\x14\xbaH\x06\x1a\x04\x18\x14(\x00\xaa\xb8\x19\x07\n\x01\x35\x12\x02\x01\x03H\x12\x88\x01\x01\x12\x32\n\rlayer_targets\x18\x14 \x01(\x05\x42\x16\xbaH\x07\x1a\x05\x18\xf4\x03(\x01\xaa\xb8\x19\x08\n\x02\x36\x30\x12\x02\x01\x03H\x13\x88\x01\x01\x12\x35\n\x11informative_genes\x18\x15 \x01(\x05\x42\x15\xbaH\x04\x1a\x02(\x01\xaa\xb8\x19\n\n\x04\x33\x30\x30\x30\x12\x02\x01\x03H\x14\x88\x01\x01\x42\n\n\x08_pathwayB\n\n\x08_targetsB\x08\n\x06_genesB\x12\n\x10_progeny_targetsB\x11\n\x0f_soptsc_variantB\x0e\n\x0c_n_bootstrapB\x0c\n\n_top_cellsB\x10\n\x0e_between_cellsB\x0c\n\n_grn_genesB\x0f\n\r_grn_fractionB\x0e\n\x0c_discretiserB\t\n\x07_n_binsB\r\n\x0b_multilayerB\x12\n\x10_state_thresholdB\x12\n\x10_target_fractionB\x12\n\x10_marker_fractionB\x18\n\x16_state_target_fractionB\x19\n\x17_target_marker_fractionB\x10\n\x0e_layer_markersB\x10\n\x0e_layer_targetsB\x14\n\x12_informative_genes\"\xff\x01\n\x13MatchPathwayRequest\x12,\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1b.chronotalk.v1.StageContext\x12!\n\x04goal\x18\x02 \x01(\x0e\x32\x13.chronotalk.v1.Goal\x12.\n\x07network\x18\x03 \x01(\x0b\x32\x1d.chronotalk.v1.NetworkOptions\x12\x15\n\x08resource\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06subset\x18\x05 \x03(\t\x12\x14\n\x07groupby\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x11\n\tmin_cells\x18\x07 \x01(\x05\x42\x0b\n\t_resourceB\n\n\x08_groupby\"\xa1\x02\n\x13\x42uildNetworkRequest\x12,\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1b.chronotalk.v1.StageContext\x12!\n\x04goal\x18\x02 \x01(\x0e\x32\x13.chronotalk.v1.Goal\x12.\n\x07network\x18\x03 \x01(\x0b\x32\x1d.chronotalk.v1.NetworkOptions\x12\x0e\n\x06subset\x18\x04 \x03(\t\x12\x14\n\x07groupby\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x11\n\tmin_cells\x18\x06 \x01(\x05\x12\x0c\n\x04seed\x18\x07 \x01(\r\x12\x15\n\x08time_key\x18\x08 \x01(\tH\x01\x88\x01\x01\x12\x12\n\ntime_order\x18\t \x03(\tB\n\n\x08_groupbyB\x0b\n\t_time_key2\xb2\x01\n\x0eNetworkService\x12O\n\x0cMatchPathway\x12\".chronotalk.v1.MatchPathwayRequest\x1a\x19.chronotalk.v1.StageEvent0\x01\x12O\n\x0c\x42uildNetwork\x12\".chronotalk.v1.BuildNetworkRequest\x1a\x19.chronotalk.v1.StageEvent0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,12 +40,48 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NETWORKOPTIONS'].fields_by_name['targets']._serialized_options = b'\252\270\031\006\022\002\001\003\030\001'
   _globals['_NETWORKOPTIONS'].fields_by_name['genes']._loaded_options = None
   _globals['_NETWORKOPTIONS'].fields_by_name['genes']._serialized_options = b'\252\270\031\005\022\001\004\030\001'
-  _globals['_NETWORKOPTIONS']._serialized_start=107
-  _globals['_NETWORKOPTIONS']._serialized_end=254
-  _globals['_MATCHPATHWAYREQUEST']._serialized_start=257
-  _globals['_MATCHPATHWAYREQUEST']._serialized_end=443
-  _globals['_BUILDNETWORKREQUEST']._serialized_start=446
-  _globals['_BUILDNETWORKREQUEST']._serialized_end=679
-  _globals['_NETWORKSERVICE']._serialized_start=682
-  _globals['_NETWORKSERVICE']._serialized_end=860
+  _globals['_NETWORKOPTIONS'].fields_by_name['progeny_targets']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['progeny_targets']._serialized_options = b'\272H\007\032\005\030\364\003(\001\252\270\031\t\n\003100\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['soptsc_variant']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['soptsc_variant']._serialized_options = b'\272H\025r\023R\007sha2021R\010wang2019\252\270\031\r\n\007sha2021\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['n_bootstrap']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['n_bootstrap']._serialized_options = b'\272H\007\032\005\030\220N(\000\252\270\031\t\n\003200\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['top_cells']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['top_cells']._serialized_options = b'\272H\006\032\004\030d(\000\252\270\031\010\n\00210\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['between_cells']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['between_cells']._serialized_options = b'\252\270\031\006\022\002\001\003\030\001'
+  _globals['_NETWORKOPTIONS'].fields_by_name['grn_genes']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['grn_genes']._serialized_options = b'\272H\007\032\005\030\220N(\003\252\270\031\t\n\0041000\022\001\004'
+  _globals['_NETWORKOPTIONS'].fields_by_name['grn_fraction']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['grn_fraction']._serialized_options = b'\272H\024\022\022\031\000\000\000\000\000\000\360?!\000\000\000\000\000\000\000\000\252\270\031\003\022\001\004'
+  _globals['_NETWORKOPTIONS'].fields_by_name['discretiser']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['discretiser']._serialized_options = b'\272H\021r\017R\006blocksR\005width\252\270\031\010\n\006blocks'
+  _globals['_NETWORKOPTIONS'].fields_by_name['n_bins']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['n_bins']._serialized_options = b'\272H\006\032\004\030d(\002\252\270\031\004\n\00210'
+  _globals['_NETWORKOPTIONS'].fields_by_name['multilayer']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['multilayer']._serialized_options = b'\252\270\031\n\n\004true\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['state_threshold']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['state_threshold']._serialized_options = b'\272H\024\022\022\031\000\000\000\000\000\000\360?)\000\000\000\000\000\000\000\000\252\270\031\t\n\0030.5\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['target_fraction']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['target_fraction']._serialized_options = b'\272H\024\022\022\031\000\000\000\000\000\000\360?)\000\000\000\000\000\000\000\000\252\270\031\t\n\0030.3\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['marker_fraction']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['marker_fraction']._serialized_options = b'\272H\024\022\022\031\000\000\000\000\000\000\360?)\000\000\000\000\000\000\000\000\252\270\031\t\n\0030.3\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['state_target_fraction']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['state_target_fraction']._serialized_options = b'\272H\024\022\022\031\000\000\000\000\000\000\360?)\000\000\000\000\000\000\000\000\252\270\031\t\n\0030.2\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['target_marker_fraction']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['target_marker_fraction']._serialized_options = b'\272H\024\022\022\031\000\000\000\000\000\000\360?)\000\000\000\000\000\000\000\000\252\270\031\013\n\0050.015\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['layer_markers']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['layer_markers']._serialized_options = b'\272H\006\032\004\030\024(\000\252\270\031\007\n\0015\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['layer_targets']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['layer_targets']._serialized_options = b'\272H\007\032\005\030\364\003(\001\252\270\031\010\n\00260\022\002\001\003'
+  _globals['_NETWORKOPTIONS'].fields_by_name['informative_genes']._loaded_options = None
+  _globals['_NETWORKOPTIONS'].fields_by_name['informative_genes']._serialized_options = b'\272H\004\032\002(\001\252\270\031\n\n\0043000\022\002\001\003'
+  _globals['_NETWORKOPTIONS']._serialized_start=136
+  _globals['_NETWORKOPTIONS']._serialized_end=1640
+  _globals['_MATCHPATHWAYREQUEST']._serialized_start=1643
+  _globals['_MATCHPATHWAYREQUEST']._serialized_end=1898
+  _globals['_BUILDNETWORKREQUEST']._serialized_start=1901
+  _globals['_BUILDNETWORKREQUEST']._serialized_end=2190
+  _globals['_NETWORKSERVICE']._serialized_start=2193
+  _globals['_NETWORKSERVICE']._serialized_end=2371
 # @@protoc_insertion_point(module_scope)

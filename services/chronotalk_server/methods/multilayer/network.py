@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from chronotalk_server.methods.multilayer.layout import spectral_layout
-from chronotalk_server.methods.pidc import MIN_CELLS, GeneNetwork
+from chronotalk_server.methods.pidc import GeneNetwork
 
 _STATE_SPACING = 2.5
 
@@ -52,16 +52,9 @@ class Multilayer:
 def weigh_genes(
     expression: sparse.csc_array, n_targets: int, infer: Callable[[sparse.csc_array], GeneNetwork]
 ) -> StateGenes:
-    """Run PIDC, which is `infer`, twice on one state's cells. Too few cells give no weights."""
-
-    def network(values: sparse.csc_array) -> GeneNetwork:
-        n_cells, n_genes = values.shape
-        if n_cells < MIN_CELLS:
-            return GeneNetwork(np.zeros((n_genes, n_genes)), np.zeros(n_genes, bool))
-        return infer(values)
-
-    means = expression.astype(np.float64).mean(axis=0)
-    return StateGenes(means, network(expression[:, :n_targets]), network(expression))
+    """Run PIDC, which is `infer`, twice on one state's cells."""
+    means = sparse.csc_array(expression, dtype=np.float64).mean(axis=0)
+    return StateGenes(means, infer(expression[:, :n_targets]), infer(expression))
 
 
 def top_fraction(values: np.ndarray, fraction: float, *, round_up: bool = False) -> np.ndarray:
@@ -136,7 +129,9 @@ def build_multilayer(
     return Multilayer(
         node_table,
         _named(pd.concat(edges, ignore_index=True), node_table),
-        pd.DataFrame(summary, columns=["state", "direction", "marker_of", "mean_weight"]),
+        pd.DataFrame(summary, columns=["state", "direction", "marker_of", "mean_weight"]).astype(
+            {"mean_weight": float}
+        ),
     )
 
 

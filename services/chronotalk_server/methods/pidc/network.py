@@ -14,7 +14,7 @@ from chronotalk_server.methods.pidc.information import BinnedGenes, explicit_bin
 
 MIN_GENES = 3
 MIN_CELLS = 10
-"""Bins mean nothing in a group with fewer cells."""
+"""Bins mean nothing with fewer cells, so no gene then counts as informative."""
 
 _ZERO_SCORE = 1e-9
 _T = TypeVar("_T")
@@ -67,7 +67,7 @@ def pidc(
                 yield result
 
         binned = list(each(0, bin_gene, n_genes))
-        informative = np.array([len(sizes) > 1 for sizes, _ in binned], dtype=bool)
+        informative = np.array([len(sizes) > 1 and n_cells >= MIN_CELLS for sizes, _ in binned], dtype=bool)
         network = GeneNetwork(np.zeros((n_genes, n_genes)), informative)
         if not network.is_defined:
             return network
@@ -113,7 +113,7 @@ def fit_gamma(scores: np.ndarray) -> tuple[float, float] | None:
 
 def strongest_edges(weights: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The `n` heaviest pairs ``i < j`` as rows, columns and weights; ties keep their order."""
-    upper = np.concatenate([row[index + 1 :] for index, row in enumerate(weights)])
+    upper = weights[~np.tri(len(weights), dtype=bool)]
     n = min(n, len(upper))
     least = np.partition(upper, -n)[-n] if n else np.inf
     chosen = np.flatnonzero(upper >= least)

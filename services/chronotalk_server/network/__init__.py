@@ -1,0 +1,1 @@
+"""The network service: signalling between states, gene networks, and the multilayer network."""
