@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from chronotalk_server.core import delimited
 from chronotalk_server.core.tables import read_table
+from chronotalk_server.core.unpacking import starts_with
 from chronotalk_server.core.workspace import UserFile
 from chronotalk_server.methods.cells import labels, numbers
 from chronotalk_server.methods.feedback import InputError, Notes
@@ -27,7 +27,7 @@ class Brought:
 
 def read_trajectory(file: UserFile, notes: Notes) -> Brought:
     """Read a dynverse export, a tree as ``edge,parent``, or any table with a row for each cell."""
-    if delimited.starts_with(file.path, HDF5_MAGIC):
+    if starts_with(file.path, HDF5_MAGIC):
         from chronotalk_server.trajectory.dynverse import read_dynverse
 
         progressions, network, root = read_dynverse(file)

@@ -93,11 +93,11 @@ def _with_defaults(keys: Keys, brought: Brought) -> Keys:
     position, pseudotime, edge = (
         key if key in brought.cells else "" for key in ("position", "pseudotime", "edge")
     )
-    if not keys.give_order:
-        # Positions belong to the file's edges; on other edges only its pseudotime orders the cells.
-        own_edges = not edge or keys.edge in ("", edge)
-        keys = replace(keys, position=position if own_edges else "", pseudotime=pseudotime)
-    return replace(keys, edge=keys.edge or edge)
+    if edge and keys.edge.casefold() in ("", edge):
+        keys = replace(keys, edge=edge)
+    elif edge:
+        position = ""  # it belongs to the file's own edges
+    return keys if keys.give_order else replace(keys, position=position, pseudotime=pseudotime)
 
 
 def _check_inference(request: BuildTrajectoryRequest, keys: Keys, brought: Brought, work: Workspace) -> None:

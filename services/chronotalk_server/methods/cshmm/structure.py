@@ -37,7 +37,7 @@ def adjoining_parents(model: Model, edge_of_cell: np.ndarray, position: np.ndarr
     n_cells = np.bincount(edge_of_cell, minlength=len(model.parent))
     curves = model.curves
     first, last = np.zeros((2, *model.rate.shape))
-    for edge in np.flatnonzero(n_cells):
+    for edge in np.flatnonzero(n_cells).tolist():
         ends = np.quantile(position[edge_of_cell == edge], [EARLY, LATE])
         first[edge], last[edge] = curves[[edge]].at(ends)[0] / model.sigma
     parent = model.parent.copy()
@@ -50,5 +50,5 @@ def _candidate_parents(model: Model, n_cells: np.ndarray) -> dict[int, np.ndarra
     """For each edge with cells, the edges with cells one level up, if there are any."""
     level = model.level
     occupied = np.flatnonzero(n_cells)
-    above = {edge: occupied[level[occupied] == level[edge] - 1] for edge in occupied}
+    above = {edge: occupied[level[occupied] == level[edge] - 1] for edge in occupied.tolist()}
     return {edge: candidates for edge, candidates in above.items() if len(candidates)}

@@ -25,7 +25,8 @@ def to_placement(fit: Fit, start: Start, cell_ids: pd.Index, notes: Notes) -> Pl
     for edge in np.flatnonzero((fit.model.parent != start.parent) & occupied):
         notes.info(
             "PARENT_CHANGED",
-            f"Edge {names[edge]!r} started under {names[start.parent[edge]]!r}, and fits better under {parents[edge]!r}.",
+            f"Edge {names[edge]!r} started under {names[start.parent[edge]]!r}, "
+            f"and fits better under {parents[edge]!r}.",
         )
     if not occupied.all():
         notes.info(

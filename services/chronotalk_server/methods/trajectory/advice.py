@@ -23,6 +23,8 @@ def what_fits(cells: pd.DataFrame, edge_key: str = "") -> str:
         weights = _numbered_alike([key for key in cells if "weight" in key.lower()])
         weighted = ["--weight-keys", ",".join(weights)] if len(weights) == len(lineages) else []
         choices.append(["--lineage-keys", ",".join(lineages), *weighted])
+        if edge:
+            choices.append([*edge, "--lineage-keys", ",".join(lineages)])
     brought = bool(choices)
     choices += [["--infer", "cshmm", "--time-key", key] for key in guesses["time"][:1]]
     choices.append(["--infer", "quantc"])

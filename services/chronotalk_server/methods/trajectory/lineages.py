@@ -61,7 +61,7 @@ def from_lineages(
             continue
         rows = np.flatnonzero(pattern_of_cell == pattern)
         choices = sorted(_widest_within(own, bundles), key=lambda bundle: (level[name[bundle]], bundle))
-        choice = np.argmax([weight[np.ix_(rows, bundle)].mean(axis=1) for bundle in choices], axis=0)
+        choice = np.argmax([weight[rows][:, bundle].mean(axis=1) for bundle in choices], axis=0)
         for number, bundle in enumerate(choices):
             chosen = rows[choice == number]
             edge[chosen] = name[bundle]

@@ -25,8 +25,11 @@ def edge_spans(cells: pd.DataFrame, parents: Parents | None, notes: Notes) -> pd
     if parents is None:
         spans = {edge: (values.min(), values.max()) for edge, values in pseudotimes.items()}
     else:
-        spans = _meeting_at_nodes(pseudotimes, restricted_to(parents, edges), notes) if pseudotimes else {}
-        spans = spans or {edge: (level, level + 1) for edge, level in levels(parents).items()}
+        level = levels(parents)
+        spans = {edge: (level[edge], level[edge] + 1) for edge in edges}
+        # Where pseudotime already counts edges, as CSHMM's does, the nodes need no estimating.
+        if pseudotimes and not np.allclose(cells["pseudotime"], cells["edge"].map(level) + cells["position"]):
+            spans = _meeting_at_nodes(pseudotimes, restricted_to(parents, edges), notes) or spans
     return pd.DataFrame.from_dict(spans, "index", float, ["start", "end"]).reindex(edges)
 
 
