@@ -27,6 +27,7 @@ class Limits(BaseModel):
     splits: PositiveInt = Field(50, description="Values of the split_by column.")
     queued_jobs: PositiveInt = Field(1_000, description="Unfinished analyses in one project.")
     requests_per_second: PositiveFloat = Field(200, description="Requests from one caller to one gateway.")
+    open_calls: PositiveInt = Field(256, description="Calls that one caller has open at one gateway.")
 
 
 class Project(BaseModel):
@@ -77,7 +78,12 @@ class Settings(BaseSettings):
     suite_ca: Path | None = Field(
         None, description="Reach the other services over TLS, trusting this PEM file."
     )
+    allow_plaintext: bool = Field(
+        False,
+        description="Go beyond loopback without TLS, because a proxy or the network protects the traffic.",
+    )
     oidc_issuer: str = Field("", description="Accept bearer tokens from this OIDC issuer.")
+    oidc_jwks_uri: str = Field("", description="Where the issuer's keys are, if not on its own host.")
     oidc_audience: str = Field("chronotalk", description="The audience that a token must name.")
     oidc_roles_claim: str = Field(
         "groups", description="The claim that lists chronotalk:PROJECT:read or :write."
