@@ -59,7 +59,14 @@ def infer(
             seed=request.seed,
             progress=work.progress,
         )
-    fit = cshmm.fit(expression, start, _settings(request.cshmm), seed=request.seed, progress=work.progress)
+    fit = cshmm.fit(
+        expression,
+        start,
+        _settings(request.cshmm),
+        seed=request.seed,
+        threads=work.threads,
+        progress=work.progress,
+    )
     for name, table in parameter_tables(fit, start, [dataset.genes.names[gene] for gene in genes]).items():
         work.publish(f"cshmm_{name}", table)
     return to_placement(fit, start, ids, work.notes)

@@ -8,7 +8,7 @@ from chronotalk_server.core.tables import read_table
 from chronotalk_server.core.unpacking import starts_with
 from chronotalk_server.core.workspace import UserFile
 from chronotalk_server.methods.cells import labels, numbers
-from chronotalk_server.methods.feedback import InputError, Notes
+from chronotalk_server.methods.feedback import InputError, Notes, listing
 from chronotalk_server.methods.trajectory import Parents
 from chronotalk_server.methods.trajectory.columns import tree_from_columns
 from chronotalk_server.methods.trajectory.dynverse import from_progressions
@@ -42,6 +42,11 @@ def read_trajectory(file: UserFile, notes: Notes) -> Brought:
             "NOT_A_TRAJECTORY",
             f"{file.filename!r} has links but no cells. From dynverse, export the progressions (cell_id, from, to, "
             "percentage); give Monocle 3's graph as --principal-graph; write a tree of your own as edge,parent.",
+        )
+    if "parent" in columns and "edge" not in columns and "pseudotime" not in columns:
+        raise InputError(
+            "MISSING_COLUMN",
+            f"{file.filename!r} has {listing(table.columns)}; a tree needs the columns 'edge' and 'parent'.",
         )
     if not columns >= {"edge", "parent"}:
         return Brought(table)

@@ -73,7 +73,13 @@ def _imported(
                 "--principal-graph makes the edges itself. It takes a pseudotime, from --trajectory or "
                 "--pseudotime-key, and neither --edge-key nor --position-key.",
             )
-        vertex = labels(cells, "closest_vertex", "--principal-graph")
+        if "closest_vertex" not in cells:
+            raise InputError(
+                "MISSING_COLUMN",
+                "--principal-graph needs each cell's vertex in a column named 'closest_vertex'. "
+                "Export Monocle's pr_graph_cell_proj_closest_vertex with the pseudotime.",
+            )
+        vertex = labels(cells, "closest_vertex")
         pseudotime = numbers(cells, keys.pseudotime, "--pseudotime-key")
         return from_principal_graph(vertex, pseudotime, read_principal_graph(graph), stretch=stretch)
 

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from benchmarks.cshmm_simulation import PAPER, ROBUST, recovery, simulate
 from chronotalk_server.methods import cshmm
+from chronotalk_server.methods.cshmm import assignment
 from chronotalk_server.methods.cshmm.tables import to_placement
 from chronotalk_server.methods.feedback import InputError, Notes
 from chronotalk_server.methods.trajectory import finish
@@ -80,6 +82,22 @@ def test_one_seed_gives_one_result():
 
     assert first.objectives == again.objectives != other.objectives
     np.testing.assert_array_equal(first.pseudotime, again.pseudotime)
+
+
+def test_the_result_depends_on_neither_our_threads_nor_those_of_blas(monkeypatch):
+    monkeypatch.setattr(assignment, "VALUES_PER_BLOCK", 300_000)
+    data = simulate(0, dropout=0.3, n_genes=1000)
+
+    def fit_with(threads):
+        with threadpool_limits(threads):
+            return cshmm.fit(
+                data.expression, data.start(), replace(ROBUST, iterations=2), seed=0, threads=threads
+            )
+
+    one, two = fit_with(1), fit_with(2)
+
+    assert one.objectives == two.objectives
+    np.testing.assert_array_equal(one.model.means, two.model.means)
 
 
 def test_the_papers_objective_rises_and_the_fit_stops_once_nothing_moves():

@@ -1,6 +1,7 @@
 """The E-step: each cell's likeliest edge and position."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 from chronotalk_server.methods.cshmm.model import Curves, Settings, log_density_at_zero
 
 VALUES_PER_BLOCK = 2**21
-"""How much of the matrix is dense at any moment."""
+"""How much of the matrix each thread holds dense."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ def assign(
     prior: np.ndarray,
     settings: Settings,
     tick: Callable[[], None],
+    threads: int = 1,
 ) -> Assignment:
     """Score every cell at every place, and keep its best. `tick` is called after each block of cells.
 
@@ -50,20 +52,28 @@ def assign(
     empty_cell = at_zero.sum(axis=1) + np.repeat(np.log(prior[open_edges]), len(knots))
 
     n_cells, n_genes = expression.shape
-    best, score = np.empty(n_cells, np.int64), 0.0
     block_size = max(VALUES_PER_BLOCK // max(n_genes, len(open_edges) * to_grid.shape[1]), 1)
-    for first in range(0, n_cells, block_size):
+
+    def best_places(first: int) -> tuple[np.ndarray, float]:
         block = _dense_rows(expression, first, min(first + block_size, n_cells))
         at_knots = empty_cell + per_value(block)
         if per_detection is not None:
             at_knots += per_detection((block != 0).astype(np.float32))
-        # Relative to the cell's first knot, so that a flat edge ties exactly and its first position wins.
+        # Relative to the edge's first knot, so that a flat edge ties exactly and its first position wins.
         at_knots = at_knots.reshape(-1, len(knots))
         on_grid = ((at_knots - at_knots[:, :1]) @ to_grid + at_knots[:, :1]).reshape(len(block), -1)
-        best[first : first + block_size] = on_grid.argmax(axis=1)
-        score += on_grid.max(axis=1).sum()
-        tick()
-    edge, step = np.divmod(best, settings.grid + 1)
+        return on_grid.argmax(axis=1), on_grid.max(axis=1).sum()
+
+    best, score = [], 0.0
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for places, block_score in pool.map(best_places, range(0, n_cells, block_size)):
+            best.append(places)
+            score += block_score
+            tick()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    edge, step = np.divmod(np.concatenate(best), settings.grid + 1)
     return Assignment(open_edges[edge], step, score)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from chronotalk_server.methods.blas import one_blas_thread
 from chronotalk_server.methods.cshmm.assignment import Assignment, assign
 from chronotalk_server.methods.cshmm.model import Model, Settings, change_penalty
 from chronotalk_server.methods.cshmm.moments import moments, sum_of_squares
@@ -44,6 +45,7 @@ def fit(
     settings: Settings,
     *,
     seed: int,
+    threads: int = 1,
     progress: Progress = ignore_progress,
 ) -> Fit:
     """Fit the model until nothing moves, or for `settings.iterations`.
@@ -53,9 +55,11 @@ def fit(
     expression
         Cells by genes, log-normalised, float32, with no stored zeros. It is never made dense as a whole.
     seed
-        Fixes the first rates and positions.
+        Fixes the first rates and positions, and with them the result, whatever the number of `threads`.
     """
-    return deque(iterate(expression, start, settings, seed=seed, progress=progress), maxlen=1).pop()
+    with one_blas_thread():
+        fits = iterate(expression, start, settings, seed=seed, threads=threads, progress=progress)
+        return deque(fits, maxlen=1).pop()
 
 
 def iterate(
@@ -64,6 +68,7 @@ def iterate(
     settings: Settings,
     *,
     seed: int,
+    threads: int = 1,
     progress: Progress = ignore_progress,
 ) -> Iterator[Fit]:
     """`fit`, giving the state after each iteration."""
@@ -91,7 +96,7 @@ def iterate(
         tick = partial(progress, iteration, settings.iterations)
         before = places.edge, places.step, model.parent
         model = fit_parameters(model, sums, squares, settings)
-        places = assign(expression, model.curves, model.sigma, model.prior, settings, tick)
+        places = assign(expression, model.curves, model.sigma, model.prior, settings, tick, threads)
         likelihood = places.score - (squares / (2 * model.sigma**2)).sum()
         objectives += (likelihood - change_penalty(model.curves, settings),)
 

@@ -8,7 +8,9 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
+from chronotalk_server.methods.blas import one_blas_thread
 from chronotalk_server.methods.cshmm.model import ROOT
 from chronotalk_server.methods.feedback import InputError, Progress, ignore_progress, listing
 from chronotalk_server.methods.trajectory.tree import Parents, check_covers, levels, restricted_to
@@ -148,22 +150,20 @@ def _k_means(
     all_alike = (cells.max(axis=0) != cells.min(axis=0)).nnz == 0
     if max(tried, default=1) == 1 or all_alike:
         return np.zeros(n_cells, np.int64)
-    if min(cells.shape) > N_COMPONENTS:
-        points = PCA(N_COMPONENTS, svd_solver="arpack", random_state=seed).fit_transform(cells.astype(float))
-    else:
-        points = cells.toarray()
     sample = np.random.default_rng(seed).permutation(n_cells)[:SILHOUETTE_CELLS]
-
-    def silhouette(cluster: np.ndarray) -> float:
-        defined = 1 < len(set(cluster[sample])) < len(sample)
-        return silhouette_score(points[sample], cluster[sample]) if defined else -1
-
-    def split(k: int) -> np.ndarray:
-        tick()
-        return KMeans(k, n_init=10, random_state=seed).fit_predict(points)
-
-    splits = [split(k) for k in tried]
-    scores = np.array([silhouette(cluster) for cluster in splits])
+    splits, scores = [], np.full(len(tried), -1.0)
+    with one_blas_thread(), threadpool_limits(1, "openmp"):
+        if min(cells.shape) > N_COMPONENTS:
+            points = PCA(N_COMPONENTS, svd_solver="arpack", random_state=seed).fit_transform(
+                cells.astype(float)
+            )
+        else:
+            points = cells.toarray()
+        for number, k in enumerate(tried):
+            tick()
+            splits.append(KMeans(k, n_init=10, random_state=seed).fit_predict(points))
+            if 1 < len(set(sampled := splits[-1][sample])) < len(sample):
+                scores[number] = silhouette_score(points[sample], sampled)
     # Where fates come in families, the best silhouette stops at the families, and the fit never splits an edge.
     cluster = splits[np.flatnonzero(scores >= scores.max() - SILHOUETTE_SLACK * abs(scores.max()))[-1]]
     return np.argsort(np.argsort(-np.bincount(cluster), kind="stable"))[cluster]
