@@ -1,11 +1,11 @@
 """QuanTC from end to end."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
@@ -42,8 +42,8 @@ class QuantcResult:
 
 def run_quantc(
     values: np.ndarray | sparse.sparray | sparse.spmatrix,
-    cells: Sequence[str],
-    genes: Sequence[str],
+    cells: ArrayLike,
+    genes: ArrayLike,
     settings: Settings,
     *,
     clue: StartClue | None = None,
@@ -84,7 +84,7 @@ def _trace(
     workers: Workers,
 ) -> QuantcResult:
     expression, soft, landmarks = clustering.expression, clustering.soft, clustering.landmarks
-    leanings = ordering.Leanings.of(expression, soft)
+    leanings = ordering.Leanings.of(expression, soft, workers.between(0, 0.1))
     links = confirmed_links(soft, leanings)
     route, names = choose_route(soft, links, expression.cells, clue, settings, notes)
     if route.paths[route.main] < 2:
@@ -95,7 +95,7 @@ def _trace(
 
     centres = state_centres(soft.memberships, route.order, route.main[-1])
     anchors = landmarks if len(landmarks) == len(cells) else landmarks[:SAMPLED_ANCHORS]
-    points = embed_cells(expression, soft.memberships @ centres, anchors, workers.between(0, 0.3))
+    points = embed_cells(expression, soft.memberships @ centres, anchors, workers.between(0.1, 0.3))
     best_paths = list(islice(route.paths, 2))
     lists = [ordering.cells_along(soft, path, leanings.towards) for path in best_paths]
     pseudotime = _to_unit(ordering.pseudotime_of_all(soft.memberships, lists[0], points))

@@ -44,6 +44,10 @@ class Workers:
 
         return replace(self, progress=progress)
 
+    def parts(self, count: int) -> list[Self]:
+        """Workers for each of some equal parts of the job."""
+        return [self.between(part / count, (part + 1) / count) for part in range(count)]
+
 
 ONE_WORKER = Workers()
 
@@ -87,13 +91,13 @@ class Expression:
         _fill(self.matrix.indptr, self.matrix.indices, self.matrix.data, self.genes, first, slots, values)
         return values.T.astype(dtype, copy=False)
 
-    def weighted_sums(self, weights: np.ndarray) -> np.ndarray:
+    def weighted_sums(self, weights: np.ndarray, workers: Workers = ONE_WORKER) -> np.ndarray:
         """Sum over cells: ``(n_cells, k)`` weights give ``(n_genes, k)``."""
-        return np.concatenate([block.dense().T @ weights for block in self.gene_blocks()])
+        return np.concatenate(workers.map(lambda block: block.dense().T @ weights, self.gene_blocks()))
 
-    def projected(self, axes: np.ndarray) -> np.ndarray:
+    def projected(self, axes: np.ndarray, workers: Workers = ONE_WORKER) -> np.ndarray:
         """Sum over genes: ``(n_genes, k)`` axes give ``(n_cells, k)``."""
-        return np.concatenate([block.dense() @ axes for block in self.cell_blocks()])
+        return np.concatenate(workers.map(lambda block: block.dense() @ axes, self.cell_blocks()))
 
 
 def spans(length: int, width: int) -> Iterator[slice]:

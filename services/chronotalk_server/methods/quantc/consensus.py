@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg, sparse
 
+from chronotalk_server.methods.feedback import Progress, ignore_progress
 from chronotalk_server.methods.quantc.blocks import spans
 
 N_EIGENVALUES = 30
@@ -53,19 +54,21 @@ class Consensus:
     def row_sums(self) -> np.ndarray:
         return self @ np.ones(len(self))
 
-    def leading_eigenpairs(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def leading_eigenpairs(
+        self, count: int, progress: Progress = ignore_progress
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The largest eigenvalues of M, and their vectors multiplied by the values' square roots."""
-        values, vectors = _largest(self._smaller_gram(np.ones(len(self))), count)
+        values, vectors = _largest(self._smaller_gram(np.ones(len(self)), progress), count)
         if len(vectors) == len(self):
             return values, vectors * np.sqrt(values)
         return values, self.cells @ (self.patterns @ vectors)
 
-    def laplacian_eigenvalues(self) -> np.ndarray:
+    def laplacian_eigenvalues(self, progress: Progress = ignore_progress) -> np.ndarray:
         """The smallest eigenvalues of the normalised graph Laplacian of M, rising."""
-        values, _ = _largest(self._smaller_gram(self.row_sums() ** -0.5), N_EIGENVALUES)
+        values, _ = _largest(self._smaller_gram(self.row_sums() ** -0.5, progress), N_EIGENVALUES)
         return np.sort(np.abs(1 - values))
 
-    def _smaller_gram(self, scale: np.ndarray) -> np.ndarray:
+    def _smaller_gram(self, scale: np.ndarray, progress: Progress) -> np.ndarray:
         """With the rows of B scaled, ``B @ B.T`` or ``B.T @ B``, which share their eigenvalues."""
         n_clusters = self.patterns.shape[1]
 
@@ -77,6 +80,7 @@ class Consensus:
             return factor @ factor.T
         gram = np.zeros((n_clusters, n_clusters))
         for part in spans(len(self), n_clusters):
+            progress(part.start, len(self))
             block = rows(part).astype(np.float32)
             gram += block.T @ block
         return gram

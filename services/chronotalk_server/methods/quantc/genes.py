@@ -40,14 +40,14 @@ def marker_weights(
     everywhere = np.zeros(memberships.shape)
     everywhere[cells] = prior
     smoothed = (consensus @ everywhere)[cells]
-    sums = expression.weighted_sums(np.column_stack([np.ones(len(cells)), smoothed]))
+    passes = iter(workers.parts(1 + 2 * MARKER_ROUNDS))
+    sums = expression.weighted_sums(np.column_stack([np.ones(len(cells)), smoothed]), next(passes))
     totals = sums[:, :1]
 
     mixing, weights = prior, np.maximum(_ratio(sums[:, 1:], totals) @ np.linalg.pinv(prior.T @ prior), 0)
-    for done in range(MARKER_ROUNDS):
-        workers.progress(done, MARKER_ROUNDS)
-        drawn = expression.projected(_ratio(weights, totals)) + MEMBERSHIP_WEIGHT / 2 * prior
-        seen = _ratio(expression.weighted_sums(mixing), totals)
+    for _ in range(MARKER_ROUNDS):
+        drawn = expression.projected(_ratio(weights, totals), next(passes)) + MEMBERSHIP_WEIGHT / 2 * prior
+        seen = _ratio(expression.weighted_sums(mixing, next(passes)), totals)
         mixing, weights = (
             _shares(mixing * _ratio(drawn, mixing @ (weights.T @ weights))),
             weights * _ratio(seen, weights @ (mixing.T @ mixing)),

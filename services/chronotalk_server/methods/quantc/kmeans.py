@@ -96,7 +96,7 @@ def _sweep_until_settled(
 
     point = unmoved = 0
     for _ in range(MOST_SWEEPS * n_points):
-        own, length = np.int64(labels[point]), lengths[point]
+        own, length = int(labels[point]), lengths[point]
         target, least, staying = own, np.inf, 0.0
         for cluster in range(count):
             cost = joining[cluster, 0] * length + joining[cluster, 1] * overlaps[cluster, point]
@@ -108,12 +108,11 @@ def _sweep_until_settled(
         unmoved += 1
         if sizes[own] > 1 and max(least, 1e-9) * (sizes[own] - 1) < LEAST_GAIN * staying * (sizes[own] + 1):
             labels[point], unmoved = target, 0
-            for cluster, sign in ((own, np.float32(-1)), (target, np.float32(1))):
+            for cluster, sign in ((own, -1), (target, 1)):
                 sizes[cluster] += sign
                 squared_sums[cluster] += 2 * sign * overlaps[cluster, point] + length
                 _price(joining, cluster, sizes[cluster], squared_sums[cluster])
-                for other in range(n_points):
-                    overlaps[cluster, other] += sign * gram[point, other]
+            _transfer(gram[point], overlaps[own], overlaps[target])
         if unmoved == n_points:
             break
         point = point + 1 if point + 1 < n_points else 0
@@ -129,3 +128,10 @@ def _price(joining: np.ndarray, cluster: int, size: float, squared_sum: float) -
     joining[cluster, 0] = size / (size + 1)
     joining[cluster, 1] = -2 / (size + 1)
     joining[cluster, 2] = squared_sum / (size * (size + 1))
+
+
+@njit(nogil=True, cache=True)
+def _transfer(amounts: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
+    for index in range(len(amounts)):
+        source[index] -= amounts[index]
+        target[index] += amounts[index]

@@ -11,9 +11,9 @@ MOST_STATES = 10
 """Both the solver's table and the list of paths grow exponentially with the number of states."""
 
 
-def starting_factor(consensus: Consensus, n_states: int) -> np.ndarray:
+def starting_factor(consensus: Consensus, n_states: int, progress: Progress = ignore_progress) -> np.ndarray:
     """NNDSVDa: the heavier sign of each leading eigenvector, with the mean of M in place of zeros."""
-    _, vectors = consensus.leading_eigenpairs(n_states)
+    _, vectors = consensus.leading_eigenpairs(n_states, progress)
     positive, negative = np.maximum(vectors, 0), np.maximum(-vectors, 0)
     factor = np.where((positive**2).sum(axis=0) >= (negative**2).sum(axis=0), positive, negative)
     factor[:, 0] = np.abs(vectors[:, 0])

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from chronotalk_server.methods.quantc.blocks import Expression
+from chronotalk_server.methods.quantc.blocks import Expression, Workers
 from chronotalk_server.methods.quantc.geometry import EuclideanRuler
 from chronotalk_server.methods.quantc.plasticity import SoftStates
 
@@ -35,10 +35,10 @@ class Leanings:
     separation: np.ndarray
 
     @classmethod
-    def of(cls, expression: Expression, soft: SoftStates) -> Self:
+    def of(cls, expression: Expression, soft: SoftStates, workers: Workers) -> Self:
         members = np.eye(soft.n_states)[soft.state]
-        means = expression.weighted_sums(members / members.sum(axis=0))
-        products = expression.projected(means) - (means.T @ means)[soft.state]
+        means = expression.weighted_sums(members / members.sum(axis=0), workers.between(0, 0.5))
+        products = expression.projected(means, workers.between(0.5, 1)) - (means.T @ means)[soft.state]
         along = products - np.take_along_axis(products, soft.state[:, None], axis=1)
         separation = EuclideanRuler(means.T)(means.T)
         squares = np.maximum(separation**2, 1e-12)[soft.state]

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from chronotalk_server.methods.feedback import Progress, ignore_progress
 from chronotalk_server.methods.quantc.blocks import ONE_WORKER, Expression, Workers
 
 LEAST_DETECTED_CELLS = 0.1
@@ -14,11 +15,14 @@ EM_TOLERANCE = 1e-6
 BINS = 64
 
 
-def informative_cells(expression: Expression, least_detected: float) -> np.ndarray:
+def informative_cells(
+    expression: Expression, least_detected: float, progress: Progress = ignore_progress
+) -> np.ndarray:
     """Mark the cells that detect some genes, and at least this share of what the median cell does."""
-    detected = np.zeros(len(expression.cells), int)
-    for block in expression.gene_blocks():
-        detected += (block.dense(np.float32) > 0).sum(axis=1)
+    blocks, detected = expression.gene_blocks(), np.zeros(len(expression.cells), int)
+    for done, block in enumerate(blocks):
+        progress(done, len(blocks))
+        detected += np.count_nonzero(block.dense(np.float32), axis=1)
     return detected >= max(1, least_detected * np.median(detected))
 
 

@@ -44,8 +44,8 @@ class Clustering:
 def find_states(expression: Expression, settings: Settings, notes: Notes, workers: Workers) -> Clustering:
     """Give each informative cell its memberships of a few states, none of which is empty."""
     gene_rng, landmark_rng, kmeans_rng = np.random.default_rng(settings.seed).spawn(3)
-    expression = _without_poor_cells(expression, settings, notes)
-    expression = _with_selected_genes(expression, settings, gene_rng, notes, workers.between(0, 0.15))
+    expression = _without_poor_cells(expression, settings, notes, workers.between(0, 0.02))
+    expression = _with_selected_genes(expression, settings, gene_rng, notes, workers.between(0.02, 0.15))
 
     n_cells = len(expression.cells)
     landmarks = landmark_rng.permutation(n_cells)[: settings.landmarks]
@@ -66,7 +66,7 @@ def find_states(expression: Expression, settings: Settings, notes: Notes, worker
         workers=workers.between(0.15, 0.85),
     )
     consensus = Consensus.from_labels(labels)
-    eigenvalues = consensus.laplacian_eigenvalues()
+    eigenvalues = consensus.laplacian_eigenvalues(workers.between(0.85, 0.88).progress)
     if eigenvalues[1] > NOISE_EIGENVALUE:
         notes.warn(
             "NO_CLEAR_STATES",
@@ -74,14 +74,16 @@ def find_states(expression: Expression, settings: Settings, notes: Notes, worker
             "so the states may be noise. See whether another --seed finds them again.",
         )
     n_states = settings.n_states or _suggested_states(eigenvalues, notes)
-    soft = _occupied_states(consensus, n_states, settings.cpi_cut, notes, workers.between(0.85, 1))
+    soft = _occupied_states(consensus, n_states, settings.cpi_cut, notes, workers.between(0.88, 1))
     if settings.transition_share is not None:
         soft = soft.with_transition_share(settings.transition_share)
     return Clustering(expression, landmarks, consensus, eigenvalues, soft)
 
 
-def _without_poor_cells(expression: Expression, settings: Settings, notes: Notes) -> Expression:
-    kept = informative_cells(expression, settings.min_detected)
+def _without_poor_cells(
+    expression: Expression, settings: Settings, notes: Notes, workers: Workers
+) -> Expression:
+    kept = informative_cells(expression, settings.min_detected, workers.progress)
     if kept.sum() < LEAST_CELLS:
         raise InputError(
             "TOO_FEW_CELLS",
@@ -129,8 +131,10 @@ def _suggested_states(eigenvalues: np.ndarray, notes: Notes) -> int:
 def _occupied_states(
     consensus: Consensus, wanted: int, cpi_cut: float, notes: Notes, workers: Workers
 ) -> SoftStates:
+    start = starting_factor(consensus, wanted, workers.between(0, 0.3).progress)
     for n_states in range(wanted, 1, -1):
-        factor = symmetric_nmf(consensus, starting_factor(consensus, n_states), workers.progress)
+        begun = 0.3 if n_states == wanted else 1
+        factor = symmetric_nmf(consensus, start[:, :n_states].copy(), workers.between(begun, 1).progress)
         soft = SoftStates.from_factor(factor, cpi_cut)
         if len(np.unique(soft.state)) == n_states:
             if n_states < wanted:
