@@ -15,7 +15,7 @@ from chronotalk_server.methods.cshmm.tables import parameter_tables, to_placemen
 from chronotalk_server.methods.feedback import InputError
 from chronotalk_server.methods.trajectory import Parents, Placement
 
-VALUES_PER_READ = 2**27
+VALUES_PER_READ = 2**24
 """Cells times genes in each part of the matrix that is read to find the variances."""
 
 
