@@ -43,7 +43,7 @@ def _best_start(
     lengths = np.zeros(len(points), np.float32)
     for point in range(len(points)):
         lengths[point] = gram[point, point]
-    best, most_explained = np.zeros(len(points), np.uint8), -np.inf
+    best, most_explained = np.zeros(len(points), np.int64), -np.inf
     for start in range(len(seeds)):
         labels = _nearest_seed(gram, lengths, seeds[start])
         overlaps = _overlaps(points, by_dimension, labels, seeds.shape[1])
@@ -55,7 +55,7 @@ def _best_start(
 
 @njit(nogil=True, cache=True)
 def _nearest_seed(gram: np.ndarray, lengths: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-    labels, nearest = np.zeros(len(gram), np.uint8), np.zeros(len(gram), np.float32)
+    labels, nearest = np.zeros(len(gram), np.int64), np.zeros(len(gram), np.float32)
     for cluster in range(len(seeds)):
         products, length = gram[seeds[cluster]], lengths[seeds[cluster]]
         for point in range(len(gram)):
@@ -96,7 +96,7 @@ def _sweep_until_settled(
 
     point = unmoved = 0
     for _ in range(MOST_SWEEPS * n_points):
-        own, length = int(labels[point]), lengths[point]
+        own, length = labels[point], lengths[point]
         target, least, staying = own, np.inf, 0.0
         for cluster in range(count):
             cost = joining[cluster, 0] * length + joining[cluster, 1] * overlaps[cluster, point]
