@@ -15,7 +15,9 @@ from tests.shared import shared_file
 from tests.studies import FLAGS, planted_study, write_planted_study
 
 QUICK = ["--n-perms", 999, "--no-report"]
-FIRST_COLUMNS = "source,target,ligand_complex,receptor_complex,score,pvalue,padj,significant,status,z,pvalue_timing,padj_timing"
+FIRST_COLUMNS = (
+    "source,target,ligand_complex,receptor_complex,score,pvalue,padj,significant,status,z,pvalue_timing"
+)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +43,7 @@ def test_the_demo_finds_what_is_known_of_myoblasts(cli, tmp_path):
     assert is_called(table, 2, 2, "DLL1", "NOTCH1")
     assert "Findings" in done.stdout
     for name, header in {
-        "interactions": FIRST_COLUMNS,
+        "interactions": f"{FIRST_COLUMNS},padj_timing",
         "edge_pairs": "source,target,n_tested,n_significant",
         "edges": "edge,parent,time,n_cells",
         "cells": "cell,edge,position",

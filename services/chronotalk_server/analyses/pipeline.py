@@ -19,7 +19,8 @@ class Step:
 
     @property
     def is_quick(self) -> bool:
-        return "matrix" not in (self.stage, *self.inputs)
+        """Whether it can do without the bulk of the values."""
+        return self.stage != "matrix" and set(self.inputs) <= {"survey", "pairs"}
 
     @property
     def is_split(self) -> bool:
@@ -43,6 +44,7 @@ def steps_of(analysis: Analysis) -> list[Step]:
         (True, Step("survey")),
         (pairs, Step("pairs", ("survey",))),
         (network, Step("pathway", ("survey", *pairs))),
+        (wants_comparison, Step("design", ("survey",))),
         (goal in (GOAL_RUN, GOAL_SIGNAL, GOAL_GRN) or options.tree.infer, Step("matrix", ("survey",))),
         (trajectory, Step("trajectory", DATA if options.tree.infer else ("survey",))),
         (goal == GOAL_RUN, Step("profiling", (*DATA, "pairs", "trajectory"))),

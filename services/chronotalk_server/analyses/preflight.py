@@ -4,8 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from chronotalk.options import set_in
+from chronotalk.options import OPTIONS, set_in
 from chronotalk.v1.analyses_pb2 import Analysis, Estimate
+from chronotalk.v1.annotations_pb2 import GOAL_INSPECT
 from chronotalk.v1.options_pb2 import Options
 from chronotalk_server.analyses.pipeline import steps_of
 from chronotalk_server.core.errors import over_limit
@@ -50,13 +51,18 @@ def _splits(column: str, levels: list[str] | None, limits: Limits) -> list[str]:
 
 
 def estimate(analysis: Analysis, survey: dict[str, Any]) -> Estimate:
-    n_cells, scoring = survey["n_cells"], analysis.options.scoring
+    n_cells = survey["n_cells"]
     seconds = START_SECONDS + SECONDS_PER_VALUE * survey["n_values"]
     if analysis.options.tree.infer:
         seconds += SECONDS_PER_INFERRED_CELL * n_cells
-    if any(step.stage == "scoring" for step in steps_of(analysis)):
-        permutations = (
-            scoring.n_perms * (2 if scoring.timing else 1) * (ADAPTIVE_SHARE if scoring.adaptive else 1)
-        )
-        seconds += SECONDS_PER_PERMUTED_CELL * n_cells * permutations
+    seconds += SECONDS_PER_PERMUTED_CELL * n_cells * _permutations(analysis)
     return Estimate(cpu_seconds=round(seconds), memory_bytes=int(START_BYTES + BYTES_PER_CELL * n_cells))
+
+
+def _permutations(analysis: Analysis) -> float:
+    if analysis.goal == GOAL_INSPECT:  # what a run with the defaults would take
+        return 2 * OPTIONS["n_perms"].default
+    if not any(step.stage == "scoring" for step in steps_of(analysis)):
+        return 0
+    scoring = analysis.options.scoring
+    return scoring.n_perms * (2 if scoring.timing else 1) * (ADAPTIVE_SHARE if scoring.adaptive else 1)

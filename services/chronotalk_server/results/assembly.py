@@ -4,9 +4,12 @@ import json
 import shutil
 from pathlib import PurePosixPath
 
+import pyarrow as pa
+
 from chronotalk.v1.results_pb2 import AssembleResultRequest
 from chronotalk_server.core.artifacts import PUBLISHED_FILES
 from chronotalk_server.core.workspace import Workspace
+from chronotalk_server.methods.feedback import Notes
 from chronotalk_server.results.provenance import provenance
 from chronotalk_server.results.tables import Parts, gather_tables, published, write_table
 
@@ -18,7 +21,10 @@ def stage(request: AssembleResultRequest, work: Workspace) -> None:
         part.split: {name: work.open(artifact) for name, artifact in part.artifacts.items()}
         for part in request.parts
     }
-    for name, table in gather_tables(parts):
+    tables = gather_tables(parts)
+    if "centrality" in tables and "split" in tables["centrality"].column_names:
+        tables |= _compare_treatments(tables, work.notes)
+    for name, table in tables.items():
         write_table(table, work.folder, name)
         work.progress(0, 0)
     _copy_files(parts, work)
@@ -26,6 +32,14 @@ def stage(request: AssembleResultRequest, work: Workspace) -> None:
     work.output("provenance.json").write_text(
         json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
     )
+
+
+def _compare_treatments(tables: dict[str, pa.Table], notes: Notes) -> dict[str, pa.Table]:
+    from chronotalk_server.methods import treatments
+
+    stacked = {name: tables[name].to_pandas() for name in treatments.INPUT_TABLES if name in tables}
+    compared = treatments.compare_treatments(stacked, notes)
+    return {name: pa.Table.from_pandas(table, preserve_index=False) for name, table in compared.items()}
 
 
 def _copy_files(parts: Parts, work: Workspace) -> None:

@@ -1,7 +1,7 @@
 """Gathers the tables that the stages published, and writes each as CSV and Parquet."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
@@ -33,16 +33,18 @@ def published(artifacts: Mapping[str, StoredArtifact], folder: str) -> dict[str,
     }
 
 
-def gather_tables(parts: Parts) -> Iterator[tuple[str, pa.Table]]:
+def gather_tables(parts: Parts) -> dict[str, pa.Table]:
     """Each table by name. The parts of a split analysis are stacked, with a last column ``split``."""
     pieces = defaultdict(list)
     for split, artifacts in parts.items():
         for name, path in published(artifacts, PUBLISHED_TABLES).items():
             pieces[name.removesuffix(".parquet")].append((split, path))
-    for name, paths in pieces.items():
-        tables = [_read(path, split) for split, path in paths]
-        stacked = pa.concat_tables(tables, promote_options="permissive")
-        yield name, stacked.select(sorted(stacked.column_names, key=lambda column: column == "split"))
+    return {name: _stack([_read(path, split) for split, path in paths]) for name, paths in pieces.items()}
+
+
+def _stack(tables: list[pa.Table]) -> pa.Table:
+    stacked = pa.concat_tables(tables, promote_options="permissive")
+    return stacked.select(sorted(stacked.column_names, key=lambda column: column == "split"))
 
 
 def _read(path: Path, split: str) -> pa.Table:

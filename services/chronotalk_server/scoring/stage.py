@@ -7,6 +7,7 @@ from itertools import islice
 from chronotalk.v1.scoring_pb2 import ScoreRequest
 from chronotalk_server.core.workspace import Workspace
 from chronotalk_server.methods import trasig
+from chronotalk_server.methods.centrality import edge_pair_centralities
 from chronotalk_server.scoring.pool import Pool, thread_pool
 
 VERSION = 1
@@ -27,7 +28,9 @@ def stage(request: ScoreRequest, work: Workspace) -> None:
     interactions = trasig.interactions(schedule)
     trasig.describe(schedule, interactions, work.notes)
     work.publish("interactions", interactions)
-    work.publish("edge_pairs", trasig.edge_pairs(plan, interactions))
+    edge_pairs = trasig.edge_pairs(plan, interactions)
+    work.publish("edge_pairs", edge_pairs)
+    work.publish("edge_centrality", edge_pair_centralities(edge_pairs, work.notes))
 
 
 def _open_pool(plan: trasig.Plan, work: Workspace) -> AbstractContextManager[Pool]:

@@ -46,12 +46,13 @@ STAGES = {
         Stage("survey", "datasets", "survey", ingest_pb2.SurveyRequest),
         Stage("pairs", "profiling", "pairs", pairs_pb2.MatchPairsRequest),
         Stage("pathway", "network", "pathway", network_pb2.MatchPathwayRequest),
+        Stage("design", "results", "design", comparison_pb2.CheckDesignRequest),
         Stage("matrix", "datasets", "matrix", ingest_pb2.StoreMatrixRequest),
         Stage("trajectory", "trajectory", "stage", trajectory_pb2.BuildTrajectoryRequest),
         Stage("profiling", "profiling", "stage", profiling_pb2.BuildProfilesRequest),
         Stage("scoring", "scoring", "stage", scoring_pb2.ScoreRequest),
-        Stage("comparison", "results", "comparison", comparison_pb2.CompareRequest),
         Stage("network", "network", "stage", network_pb2.BuildNetworkRequest),
+        Stage("comparison", "results", "comparison", comparison_pb2.CompareRequest),
         Stage("results", "results", "assembly", results_pb2.AssembleResultRequest),
     )
 }
