@@ -44,8 +44,9 @@ def read_head(file: IO[str], filename: str) -> tuple[str, list[Row]]:
     lines: list[str] = []
     for line in lines_of(file, filename):
         lines.append(line)
-        enough = len(lines) >= _FEWEST_HEAD_LINES and sum(map(len, lines)) > _HEAD_CHARACTERS
-        if enough or len(lines) == HEAD_LINES:
+        size = sum(map(len, lines))
+        enough = len(lines) >= _FEWEST_HEAD_LINES and size > _HEAD_CHARACTERS
+        if enough or len(lines) == HEAD_LINES or (len(lines) > 1 and size > _LONGEST_LINE // 4):
             break
     separator = _separator([line for line in lines if line.strip()])
     return separator, [split_line(line, separator) for line in lines]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from functools import cache, cached_property
+from itertools import islice, product
 from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ T = TypeVar("T")
 ANY_ENSEMBL_ID = re.compile(r"ENS[A-Z]{0,4}G\d{11}")
 _ENSEMBL_ID = re.compile(r"ENS(MUS)?G(\d{11})(?:\.\d+)?(?:_PAR_Y)?")
 _SAMPLE_SIZE = 4000
+_MOST_FORMS = 16
 
 
 class GeneIndex:
@@ -46,24 +48,24 @@ class GeneIndex:
         -------
         Each symbol's column, or -1 if it is absent; shape ``(n_symbols,)``.
         """
-        asked = symbols_for_ensembl_ids(list(symbols), keep=self._by_name)
-        found = {name: self._by_name.get(name, self._by_upper.get(name.upper(), -1)) for name in asked}
-        if absent := [name for name, column in found.items() if column < 0]:
-            found |= self._locate_as_human(absent)
-        return np.array([found[name] for name in asked], dtype=np.int64)
+        return np.array([(*columns, -1)[0] for columns in self._candidates(list(symbols))], dtype=np.int64)
 
-    def locate_complexes(self, names: Iterable[str]) -> list[dict[str, int]]:
-        """For each ligand or receptor, its subunits' columns by name.
+    def locate_complexes(self, names: Iterable[str]) -> list[list[dict[str, int]]]:
+        """For each ligand or receptor, the forms that it takes here, each as its subunits' columns by name.
 
-        A subunit that is found goes by the dataset's name for it; an absent one keeps its own, with -1.
+        There are several forms where a human gene has several mouse orthologs (INS: Ins1, Ins2). A subunit
+        that is found goes by the dataset's name for it; an absent one keeps its own, with -1.
         """
         complexes = [split_complex(name, self._by_name) for name in names]
         subunits = list(dict.fromkeys(subunit for parts in complexes for subunit in parts))
-        found = {
-            subunit: (self.names[column] if column >= 0 else subunit, column)
-            for subunit, column in zip(subunits, self.locate(subunits).tolist(), strict=True)
+        choices = {
+            subunit: [(self.names[column], column) for column in columns] or [(subunit, -1)]
+            for subunit, columns in zip(subunits, self._candidates(subunits), strict=True)
         }
-        return [dict(found[subunit] for subunit in parts) for parts in complexes]
+        return [
+            list(map(dict, islice(product(*map(choices.__getitem__, parts)), _MOST_FORMS)))
+            for parts in complexes
+        ]
 
     @cached_property
     def human_symbols(self) -> np.ndarray:
@@ -73,18 +75,25 @@ class GeneIndex:
             symbols[column] = symbol
         return symbols
 
-    def _locate_as_human(self, names: list[str]) -> dict[str, int]:
-        column_of = {symbol: column for column, symbol in reversed(self._human_genes)}
+    def _candidates(self, symbols: list[str]) -> list[list[int]]:
+        asked = symbols_for_ensembl_ids(symbols, keep=self._by_name)
+        named = {name: self._by_name.get(name, self._by_upper.get(name.upper(), -1)) for name in asked}
+        absent = [name for name, column in named.items() if column < 0]
+        found = self._locate_as_human(absent) if absent else {}
+        return [found.get(name, [named[name]]) for name in asked]
+
+    def _locate_as_human(self, names: list[str]) -> dict[str, list[int]]:
+        columns_of = _grouped((symbol, column) for column, symbol in self._human_genes)
         orthologs = _grouped(_rows(bundled.mouse_names(), "mouse", [n for n in names if not n.isupper()]))
         meanings = _grouped(_rows(bundled.human_names(), "name", [name.upper() for name in names]))
         found = {}
         for name in names:
             symbols = meanings[name.upper()] if len(meanings[name.upper()]) == 1 else []
-            columns = [column_of[symbol] for symbol in orthologs[name] or symbols if symbol in column_of]
+            columns = next(filter(None, (columns_of[symbol] for symbol in orthologs[name] or symbols)), [])
             if orthologs[name] and self.organism == "mouse":
-                # Two current mouse symbols are two genes, even with one human ortholog (Ins1, Ins2).
+                # Two current mouse symbols are two genes, even with one human ortholog.
                 columns = [column for column in columns if column not in self._current_mouse_genes]
-            found[name] = columns[0] if columns else -1
+            found[name] = list(dict.fromkeys(columns))
         return found
 
     @cached_property

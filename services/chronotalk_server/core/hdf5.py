@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from chronotalk_server.core.unpacking import damaged, too_large
 from chronotalk_server.methods.feedback import InputError
 
 _ALWAYS_ALLOWED_BYTES = 256 << 20
@@ -17,19 +18,17 @@ _MALFORMED = (OSError, LookupError, ValueError, TypeError, AttributeError, Runti
 
 
 @contextmanager
-def open_hdf5(path: Path, filename: str) -> Iterator[h5py.File]:
+def open_hdf5(path: Path, filename: str, max_bytes: float = math.inf) -> Iterator[h5py.File]:
     """Open a file for reading. Inside the block, a missing or malformed part becomes an input error."""
     try:
         with h5py.File(path, "r", locking=False) as file:
-            _check(file, filename)
+            _check(file, filename, max_bytes)
             yield file
     except InputError:
         raise
     except _MALFORMED as error:
         cause = " ".join(str(error).replace(str(path), filename).split())[:200]
-        raise InputError(
-            "DAMAGED_FILE", f"{filename!r} is cut short or damaged ({cause}); copy or export it again."
-        ) from error
+        raise damaged(filename, cause) from error
 
 
 def read_array(dataset: h5py.Dataset) -> np.ndarray:
@@ -44,12 +43,13 @@ def read_array(dataset: h5py.Dataset) -> np.ndarray:
     return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
-def _check(file: h5py.File, filename: str) -> None:
+def _check(file: h5py.File, filename: str, max_bytes: float) -> None:
     links: list[tuple[bytes, int]] = []
     file.id.links.visit(lambda name, info: links.append((name, info.type)), info=True)
     for name, kind in links:
         if kind not in (h5py.h5l.TYPE_HARD, h5py.h5l.TYPE_SOFT):
             raise _names_another_file(filename, name)
+    total = 0
     for name, kind in links:
         if kind == h5py.h5l.TYPE_HARD and isinstance(
             item := h5py.h5o.open(file.id, name), h5py.h5d.DatasetID
@@ -58,20 +58,23 @@ def _check(file: h5py.File, filename: str) -> None:
             # Asking a virtual dataset for its shape can already open its sources, so this comes first.
             if layout.get_layout() == h5py.h5d.VIRTUAL or layout.get_external_count():
                 raise _names_another_file(filename, name)
-            _check_size(h5py.Dataset(item), filename)
+            total += _checked_size(h5py.Dataset(item), filename)
+    if total > max_bytes:
+        raise too_large(filename, int(max_bytes))
 
 
-def _check_size(dataset: h5py.Dataset, filename: str) -> None:
+def _checked_size(dataset: h5py.Dataset, filename: str) -> int:
     claimed = math.prod(dataset.shape or ()) * dataset.dtype.itemsize
     chunk = math.prod(dataset.chunks or ()) * dataset.dtype.itemsize
     held = dataset.id.get_storage_size()
     if claimed > max(_ALWAYS_ALLOWED_BYTES, _BEST_COMPRESSION * held) or chunk > 4 * _ALWAYS_ALLOWED_BYTES:
         shape = " x ".join(f"{length:,}" for length in dataset.shape)
         raise InputError(
-            "FILE_TOO_LARGE",
+            "LIMIT_EXCEEDED",
             f"In {filename!r}, {dataset.name!r} claims {shape} values but holds only {held:,} bytes, "
             "past the limit on unpacking; export it again.",
         )
+    return int(claimed)
 
 
 def _names_another_file(filename: str, name: bytes) -> InputError:

@@ -1,5 +1,7 @@
 """A ligand-receptor list matched to a dataset's genes: the table ``pairs`` of the pairs artifact."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,8 @@ from chronotalk_server.core.genes import GeneIndex
 def match_pairs(listed: pd.DataFrame, genes: GeneIndex) -> pd.DataFrame:
     """Find each subunit of a list's ``ligand`` and ``receptor``, keeping its order and its ``sources``.
 
-    Rows that come to the same genes, through repeats, old symbols or shared orthologs, become one.
+    Rows that come to the same genes, through repeats, old symbols or shared orthologs, become one. A
+    row whose gene has several orthologs becomes one for each.
 
     Returns
     -------
@@ -18,11 +21,11 @@ def match_pairs(listed: pd.DataFrame, genes: GeneIndex) -> pd.DataFrame:
     """
     sides = genes.locate_complexes([*listed["ligand"], *listed["receptor"]])
     pairs: dict[object, tuple[dict[str, int], dict[str, int], set[str]]] = {}
-    for ligand, receptor, sources in zip(
-        sides[: len(listed)], sides[len(listed) :], listed["sources"], strict=True
-    ):
-        key = frozenset(ligand), frozenset(receptor)
-        pairs.setdefault(key, (ligand, receptor, set()))[2].update(sources.split(";"))
+    ligands, receptors = sides[: len(listed)], sides[len(listed) :]
+    for ligand_forms, receptor_forms, sources in zip(ligands, receptors, listed["sources"], strict=True):
+        for ligand, receptor in product(ligand_forms, receptor_forms):
+            key = frozenset(ligand), frozenset(receptor)
+            pairs.setdefault(key, (ligand, receptor, set()))[2].update(sources.split(";"))
     return pd.DataFrame(
         [
             (

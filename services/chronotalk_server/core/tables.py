@@ -6,9 +6,10 @@ text; `methods.cells.numbers` reads a column as numbers.
 
 import re
 import zipfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -17,7 +18,9 @@ from chronotalk_server.core.delimited import Header, IsHeader, Row
 from chronotalk_server.methods.feedback import InputError, listing
 
 MAX_TABLE_BYTES = 512 << 20
-_MAX_SHEET_CELLS = 20_000_000
+_MAX_COLUMNS = 5_000
+_MAX_TEXT_FIELDS = 100_000_000
+_MAX_SHEET_FIELDS = 20_000_000
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 _GENE_HEADERS = ("genes", "symbol", "gene_symbol", "gene_name", "name", "x")
 
@@ -105,13 +108,14 @@ def _read(path: Path, filename: str, is_header: IsHeader, max_bytes: int) -> tup
 
 
 def _read_text(path: Path, filename: str, is_header: IsHeader, max_bytes: int) -> tuple[Header, pd.DataFrame]:
+    n_lines = unpacking.count_lines(path, filename, max_bytes)
     with unpacking.open_text(path, filename, max_bytes) as file:
         separator, head = delimited.read_head(file, filename)
-        # Read to the end first, so that a file past the limit is refused before it takes any memory.
-        while file.read(1 << 20):
-            pass
-    header = delimited.find_header(head, filename, is_header)
-    width = max(len(header.names), *map(len, head[header.first_row - 1 :]))
+        header = delimited.find_header(head, filename, is_header)
+        width = max(len(header.names), *map(len, head[header.first_row - 1 :]))
+        _check_grid(n_lines, width, _MAX_TEXT_FIELDS, filename)
+    with unpacking.open_text(path, filename, max_bytes) as file:
+        _check_ending(file, separator, header, head, filename)
     with unpacking.open_text(path, filename, max_bytes) as file:
         for _ in range(header.first_row):
             file.readline()
@@ -138,6 +142,16 @@ def _read_text(path: Path, filename: str, is_header: IsHeader, max_bytes: int) -
     return header, body
 
 
+def _check_ending(file: IO[str], separator: str, header: Header, head: list[Row], filename: str) -> None:
+    """Typed tables may leave fields out, but a lone short line with no line end was cut off."""
+    (line,) = deque(delimited.lines_of(file, filename), maxlen=1)
+    last = delimited.split_line(line, separator)
+    rows = [row for row in head[header.first_row :] if any(row)]
+    n_short = sum(len(row) < len(header.names) for row in rows)
+    if not line.endswith("\n") and any(last) and len(last) < len(header.names) and n_short <= 1 < len(rows):
+        raise unpacking.damaged(filename, "its last line stops early")
+
+
 def _read_workbook(
     path: Path, filename: str, is_header: IsHeader, max_bytes: int
 ) -> tuple[Header, pd.DataFrame]:
@@ -149,7 +163,10 @@ def _read_workbook(
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         sheets = [
-            [[_cell_text(cell) for cell in row] for row in workbook.get_sheet_by_name(name).to_python()]
+            [
+                [_cell_text(cell) for cell in row]
+                for row in workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            ]
             for name in workbook.sheet_names
         ]
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -177,12 +194,16 @@ def _check_workbook_size(path: Path, filename: str, max_bytes: int) -> None:
             for cell in re.finditer(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*>""", archive.read(member)):
                 column = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(cell[1])))
                 n_rows, n_columns = max(n_rows, int(cell[2])), max(n_columns, column)
-            if n_rows * n_columns > _MAX_SHEET_CELLS:
-                raise InputError(
-                    "FILE_TOO_LARGE",
-                    f"A sheet of {filename!r} spans {n_rows:,} rows by {n_columns:,} columns, past the "
-                    f"limit of {_MAX_SHEET_CELLS:,} cells; save the table as CSV.",
-                )
+            _check_grid(n_rows, n_columns, _MAX_SHEET_FIELDS, filename)
+
+
+def _check_grid(n_rows: int, n_columns: int, most: int, filename: str) -> None:
+    if n_rows * n_columns > most or n_columns > _MAX_COLUMNS:
+        raise InputError(
+            "LIMIT_EXCEEDED",
+            f"{filename!r} spans {n_rows:,} rows by {n_columns:,} columns, past the limit of {most:,} fields "
+            f"or {_MAX_COLUMNS:,} columns; save just the columns needed, as CSV.",
+        )
 
 
 def _cell_text(value: object) -> str:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from chronotalk_server.methods.feedback import InputError
+from chronotalk_server.methods.feedback import InputError, Progress, ignore_progress
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZIP_MAGIC = b"PK\x03\x04"
@@ -38,13 +38,10 @@ class Metered(io.RawIOBase):
 
 def check_unpacked(unpacked: int, packed: int, filename: str, max_bytes: int) -> None:
     if unpacked > max_bytes:
-        raise InputError(
-            "FILE_TOO_LARGE",
-            f"{filename!r} unpacks to more than the limit of {max_bytes:,} bytes; use a subset.",
-        )
+        raise too_large(filename, max_bytes)
     if unpacked > max(_ALWAYS_ALLOWED_BYTES, _BEST_COMPRESSION * packed):
         raise InputError(
-            "FILE_TOO_LARGE",
+            "LIMIT_EXCEEDED",
             f"{filename!r} unpacks to more than the limit of {_BEST_COMPRESSION} times its size; "
             "if it is real data, give it unpacked.",
         )
@@ -53,6 +50,12 @@ def check_unpacked(unpacked: int, packed: int, filename: str, max_bytes: int) ->
 def starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
     with path.open("rb") as file:
         return file.read(16).startswith(magic)
+
+
+def too_large(filename: str, max_bytes: int) -> InputError:
+    return InputError(
+        "LIMIT_EXCEEDED", f"{filename!r} unpacks to more than the limit of {max_bytes:,} bytes; use a subset."
+    )
 
 
 def damaged(filename: str, cause: object) -> InputError:
@@ -80,3 +83,14 @@ def open_bytes(path: Path, filename: str, max_bytes: int) -> Iterator[IO[bytes]]
 def open_text(path: Path, filename: str, max_bytes: int) -> Iterator[IO[str]]:
     with open_bytes(path, filename, max_bytes) as file:
         yield io.TextIOWrapper(file, encoding="utf-8-sig")
+
+
+def count_lines(path: Path, filename: str, max_bytes: int, progress: Progress = ignore_progress) -> int:
+    """Run through a file at the speed of unpacking, so that one past a limit is refused before any parsing."""
+    n_feeds = n_returns = 0
+    with open_bytes(path, filename, max_bytes) as file:
+        while chunk := file.read(1 << 22):
+            n_feeds += chunk.count(b"\n")
+            n_returns += chunk.count(b"\r") if b"\r" in chunk else 0
+            progress(0, 0)
+    return max(n_feeds, n_returns)

@@ -74,16 +74,17 @@ class Faults:
     ) -> InputError:
         """The refusal. Unless the `whole` matrix was read, its counts are lower bounds."""
         found = f"Found {'' if whole else 'at least '}"
+        matrix = reader.describe(layer) if layer else f"the main matrix of {reader.filename!r}"
         if self.n_not_finite:
             return InputError(
                 "NOT_FINITE",
-                f"{found}{self.n_not_finite:,} empty, NaN or infinite values in {reader.describe(layer)}, one for "
+                f"{found}{self.n_not_finite:,} empty, NaN or infinite values in {matrix}, one for "
                 f"gene {genes[self.example[1]]!r} in cell {cells[self.example[0]]!r}. Write 0 where a gene "
                 "was not detected.",
             )
         return InputError(
             "NEGATIVE_EXPRESSION",
-            f"{found}{self.n_negative:,} negative values (lowest {self.lowest:.3g}) in {reader.describe(layer)}, so "
+            f"{found}{self.n_negative:,} negative values (lowest {self.lowest:.3g}) in {matrix}, so "
             f"it looks z-scored or batch-corrected. Give counts or log-normalised values; "
             f"{reader.other_layers(layer)}.",
         )

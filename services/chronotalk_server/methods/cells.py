@@ -262,15 +262,15 @@ def order_times(times: Iterable[str | None], explicit: Sequence[str] = ()) -> li
 
 def _moments(times: list[str]) -> list[tuple[bool, float]]:
     """A sortable (born, amount) for each time, or nothing if they share no scale."""
-    units, amounts = [], []
-    for time in times:
-        if not (parts := _TIME.fullmatch(time.lower())):
-            return []
-        units.append(parts[1] + parts[3])
-        # In 'day-1' the dash may be a hyphen or a sign.
-        if parts[1] and parts[2].startswith("-"):
-            return []
-        amounts.append(float(parts[2].replace(",", ".")))
+    if all(re.fullmatch(r"\d{4}-\d\d-\d\d", time) for time in times):
+        return [(False, float(time.replace("-", ""))) for time in times]
+    parsed = [parts for time in times if (parts := _TIME.fullmatch(time.lower()))]
+    if len(parsed) < len(times):
+        return []
+    units = [parts[1] + parts[3] for parts in parsed]
+    amounts = [float(parts[2].replace(",", ".")) for parts in parsed]
+    if all(parts[1] and parts[2].startswith("-") for parts in parsed):
+        amounts = [-amount for amount in amounts]  # in 'day-2' and 'day-10' the dash is a hyphen
     timed = list(zip(units, amounts, strict=True))
     if len(set(units)) == 1 or set(units) == {"e", "p"}:
         return [(unit == "p", amount) for unit, amount in timed]

@@ -5,6 +5,7 @@ import pandas as pd
 from chronotalk.v1.pairs_pb2 import MatchPairsRequest
 from chronotalk_server import bundled
 from chronotalk_server.core.dataset import Dataset
+from chronotalk_server.core.errors import over_limit
 from chronotalk_server.core.genes import GeneIndex, split_complex
 from chronotalk_server.core.pairs import is_complete, match_pairs
 from chronotalk_server.core.tables import read_table
@@ -29,11 +30,7 @@ def stage(request: MatchPairsRequest, work: Workspace) -> None:
     name = file.filename if file else request.pairs.resource
     listed = _read_list(file, work.notes) if file else _bundled_list(name)
     if len(listed) > work.limits.pairs:
-        raise InputError(
-            "TOO_MANY_PAIRS",
-            f"{name!r} has {len(listed):,} pairs, past the limit of {work.limits.pairs:,}; shorten it, "
-            "or raise CHRONOTALK_LIMITS__PAIRS.",
-        )
+        raise over_limit("pairs", work.limits.pairs, f"{name!r} has {len(listed):,} pairs")
     genes = Dataset.open(work).genes
     pairs = match_pairs(listed, genes)
     if all(max(columns) < 0 for columns in [*pairs["ligand_genes"], *pairs["receptor_genes"]]):
@@ -76,10 +73,10 @@ def _read_list(file: UserFile, notes: Notes) -> pd.DataFrame:
 def _describe(
     name: str, listed: pd.DataFrame, n_pairs: int, n_complete: int, genes: GeneIndex, notes: Notes
 ) -> None:
-    merged = f" ({len(listed) - n_pairs:,} repeats count once)" if n_pairs < len(listed) else ""
+    recounted = f" (its {len(listed):,} rows, as the dataset names them)" if n_pairs != len(listed) else ""
     notes.info(
         "PAIRS_MATCHED",
-        f"{n_complete:,} of the {n_pairs:,} pairs in the list {name!r}{merged} have all their genes in the dataset.",
+        f"The dataset has every gene of {n_complete:,} of the {n_pairs:,} pairs in the list {name!r}{recounted}.",
     )
     own = set(genes.names)
     symbols = sorted(
@@ -92,7 +89,7 @@ def _describe(
     }
     if renamed := [f"{symbol} as {gene}" for symbol, gene in found.items() if symbol.upper() != gene.upper()]:
         how = "orthologs or old symbols" if genes.organism == "mouse" else "old symbols, ids or orthologs"
-        notes.info("GENES_RENAMED", f"Matched {len(renamed):,} genes through {how}: {listing(renamed, 4)}.")
+        notes.info("GENES_RENAMED", f"Matched through {how}: {listing(renamed, 4)}.")
     if not n_complete:
         notes.warn("NO_COMPLETE_PAIR", "No pair has all its genes in the dataset, so none can be tested.")
     elif len(genes) < _FEW_GENES and len(found) < _FEW_OF_THE_LIST * len(symbols):

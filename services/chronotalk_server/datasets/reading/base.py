@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from chronotalk_server.core.errors import over_limit
 from chronotalk_server.core.settings import Limits
-from chronotalk_server.methods.feedback import InputError, Progress, listing
+from chronotalk_server.methods.feedback import Progress, listing
 
 MAIN = ""
 """The name, among a file's layers, of its main matrix."""
@@ -77,15 +78,11 @@ class Reader(ABC):
             (n_genes, self.limits.genes, "genes"),
         ):
             if count > limit:
-                raise InputError(
-                    f"TOO_MANY_{what.upper()}",
-                    f"{self.filename!r} has {count:,} {what}, past the limit of {limit:,}; use a subset, "
-                    f"or raise CHRONOTALK_LIMITS__{what.upper()}.",
-                )
+                raise over_limit(what, limit, f"{self.filename!r} has {count:,} {what}")
 
     def describe(self, layer: str) -> str:
         """A matrix's name in a message."""
-        return f"layer {layer!r} of {self.filename!r}" if layer else f"the main matrix of {self.filename!r}"
+        return f"layer {layer!r} of {self.filename!r}" if layer else repr(self.filename)
 
     def other_layers(self, layer: str) -> str:
         others = [name for name in self.layers() if name not in (MAIN, layer)]

@@ -11,20 +11,20 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from chronotalk_server.core.hdf5 import open_hdf5, read_array
-from chronotalk_server.datasets.reading.base import MAIN, Block, Contents, Reader
-from chronotalk_server.datasets.reading.hdf5_matrix import compressed_blocks, dense_blocks
+from chronotalk_server.core.hdf5 import read_array
+from chronotalk_server.datasets.reading.base import MAIN, Block, Contents
+from chronotalk_server.datasets.reading.hdf5_matrix import Hdf5Reader, compressed_blocks, dense_blocks
 
 RAW = "raw"
 
 
-class H5adReader(Reader):
+class H5adReader(Hdf5Reader):
     def layers(self) -> list[str]:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             return list(_layer_paths(file))
 
     def contents(self, layer: str) -> Contents:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             matrix_path, genes_path = _layer_paths(file)[layer]
             matrix = file[matrix_path]
             n_cells, n_genes = _shape(matrix)
@@ -37,7 +37,7 @@ class H5adReader(Reader):
             )
 
     def blocks(self, layer: str, size: int) -> Iterator[Block]:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             matrix = file[_layer_paths(file)[layer][0]]
             n_cells, n_genes = _shape(matrix)
             if isinstance(matrix, h5py.Dataset):

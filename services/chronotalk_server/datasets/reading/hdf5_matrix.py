@@ -1,14 +1,20 @@
 """Dense and compressed matrices inside an HDF5 file, read in blocks of their stored rows."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 
 import h5py
 import numpy as np
 from scipy import sparse
 
 from chronotalk_server.core.dataset import batches
-from chronotalk_server.core.hdf5 import read_array
-from chronotalk_server.datasets.reading.base import Block, dense_block
+from chronotalk_server.core.hdf5 import open_hdf5, read_array
+from chronotalk_server.datasets.reading.base import Block, Reader, dense_block
+
+
+class Hdf5Reader(Reader):
+    def open(self) -> AbstractContextManager[h5py.File]:
+        return open_hdf5(self.path, self.filename, self.limits.unpacked_bytes)
 
 
 def dense_blocks(matrix: h5py.Dataset, size: int) -> Iterator[Block]:

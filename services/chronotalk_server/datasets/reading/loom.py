@@ -5,22 +5,22 @@ from collections.abc import Iterator
 import h5py
 import pandas as pd
 
-from chronotalk_server.core.hdf5 import open_hdf5, read_array
-from chronotalk_server.datasets.reading.base import MAIN, Block, Contents, Reader
-from chronotalk_server.datasets.reading.hdf5_matrix import dense_blocks
+from chronotalk_server.core.hdf5 import read_array
+from chronotalk_server.datasets.reading.base import MAIN, Block, Contents
+from chronotalk_server.datasets.reading.hdf5_matrix import Hdf5Reader, dense_blocks
 from chronotalk_server.methods.feedback import InputError, listing
 
 _CELL_NAMES = ("CellID", "obs_names", "cell_names", "CellName", "colnames", "Barcode")
 _GENE_NAMES = ("Gene", "var_names", "gene_names", "GeneName", "rownames", "Accession")
 
 
-class LoomReader(Reader):
+class LoomReader(Hdf5Reader):
     def layers(self) -> list[str]:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             return [MAIN, *file.get("layers", ())]
 
     def contents(self, layer: str) -> Contents:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             n_genes, n_cells = _matrix(file, layer).shape
             self.check_shape(n_cells, n_genes)
             return Contents(
@@ -34,7 +34,7 @@ class LoomReader(Reader):
             )
 
     def blocks(self, layer: str, size: int) -> Iterator[Block]:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             yield from (block.transposed() for block in dense_blocks(_matrix(file, layer), size))
 
     def _frame(self, attributes: h5py.Group, length: int, name_keys: tuple[str, ...]) -> pd.DataFrame:

@@ -17,7 +17,7 @@ import pandas as pd
 from scipy import sparse
 
 from chronotalk_server.core import unpacking
-from chronotalk_server.core.delimited import clean, lines_of
+from chronotalk_server.core.delimited import HEAD_LINES, clean, lines_of
 from chronotalk_server.datasets.reading.base import Block, Contents, Reader
 from chronotalk_server.methods.feedback import InputError, listing
 
@@ -86,8 +86,9 @@ class TenxFolderReader(Reader):
         return n_genes, n_cells, n_values
 
     def _names(self, part: str, expected: int) -> list[list[str]]:
+        unpacking.count_lines(self._folder / part, self.filename, self.limits.unpacked_bytes, self.progress)
         with self._open(part) as file:
-            lines = islice(filter(str.strip, lines_of(file, self.filename)), expected + 1)
+            lines = filter(str.strip, islice(lines_of(file, self.filename), expected + HEAD_LINES))
             rows = [[clean(field) for field in row] for row in csv.reader(lines, delimiter="\t")]
         if len(rows) != expected:
             found = "more" if len(rows) > expected else f"{len(rows):,}"

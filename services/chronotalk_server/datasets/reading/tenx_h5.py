@@ -5,19 +5,19 @@ from collections.abc import Iterator
 import h5py
 import pandas as pd
 
-from chronotalk_server.core.hdf5 import open_hdf5, read_array
-from chronotalk_server.datasets.reading.base import MAIN, Block, Contents, Reader
-from chronotalk_server.datasets.reading.hdf5_matrix import compressed_blocks
+from chronotalk_server.core.hdf5 import read_array
+from chronotalk_server.datasets.reading.base import MAIN, Block, Contents
+from chronotalk_server.datasets.reading.hdf5_matrix import Hdf5Reader, compressed_blocks
 
 
-class TenxH5Reader(Reader):
+class TenxH5Reader(Hdf5Reader):
     def layers(self) -> list[str]:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             genomes = matrix_groups(file)
         return genomes if len(genomes) > 1 else [MAIN]
 
     def contents(self, layer: str) -> Contents:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             group = file[layer or matrix_groups(file)[0]]
             n_genes, n_cells = map(int, read_array(group["shape"]))
             self.check_shape(n_cells, n_genes)
@@ -32,7 +32,7 @@ class TenxH5Reader(Reader):
             return Contents(cells, genes, n_values=len(group["data"]))
 
     def blocks(self, layer: str, size: int) -> Iterator[Block]:
-        with open_hdf5(self.path, self.filename) as file:
+        with self.open() as file:
             group = file[layer or matrix_groups(file)[0]]
             n_genes, n_cells = map(int, read_array(group["shape"]))
             yield from compressed_blocks(group, (n_cells, n_genes), size)

@@ -13,6 +13,7 @@ from pyarrow import csv as arrow_csv
 
 from chronotalk_server.core import delimited, unpacking
 from chronotalk_server.core.delimited import Row
+from chronotalk_server.core.errors import over_limit
 from chronotalk_server.datasets.reading.base import ANNOTATION, Block, Contents, Reader, dense_block
 from chronotalk_server.methods.cells import MISSING, has_decimal_commas
 from chronotalk_server.methods.feedback import InputError
@@ -49,13 +50,11 @@ class _Layout:
 
 class TextReader(Reader):
     def contents(self, layer: str) -> Contents:
+        n_lines = unpacking.count_lines(self.path, self.filename, self.limits.unpacked_bytes, self.progress)
+        if n_lines > max(self.limits.cells, self.limits.genes) + delimited.HEAD_LINES:
+            raise over_limit("cells", self.limits.cells, f"{self.filename!r} has {n_lines:,} lines")
         layout = self._layout
-        labels, most = [], max(self.limits.cells, self.limits.genes)
-        for row, _ in self._rows():
-            labels.append(row)
-            if len(labels) > most:
-                self.check_shape(len(labels), len(labels))
-        rows = pd.DataFrame(labels, columns=layout.label_places, dtype=object)
+        rows = pd.DataFrame([labels for labels, _ in self._rows()], columns=layout.label_places, dtype=object)
         names = pd.Index(rows.pop(layout.name_place), name=layout.header[layout.name_place])
         notes = {layout.header[place]: rows[place].to_numpy() for place in rows if layout.header[place]}
         columns = pd.DataFrame(index=[layout.header[place] for place in layout.value_places])
@@ -118,7 +117,7 @@ class TextReader(Reader):
                     if any(labels):
                         yield labels, values
                         continue
-                if any(fields := delimited.split_line(line, separator)):
+                if not line.isspace() and any(fields := delimited.split_line(line, separator)):
                     yield self._irregular_row(fields, number)
 
     def _irregular_row(self, fields: Row, line: int) -> tuple[Row, str]:
@@ -150,8 +149,9 @@ class TextReader(Reader):
         }
         if _NAME_HEADER.fullmatch(names[0]):
             labels.add(0)
-        unnamed = name_place not in worded and not all(name.isdigit() for name in columns[0])
-        if unnamed or 2 * len(worded) > len(names) or len(labels) == len(names):
+        numbered = all(map(str.isdigit, columns[0])) and len(set(columns[0])) == len(columns[0])
+        unnamed = name_place not in worded and not numbered
+        if unnamed or 2 * len(worded) > len(names) or len(names) - len(labels) < 2:
             raise InputError(
                 "NOT_A_MATRIX",
                 f"{self.filename!r} is not an expression matrix: one needs names in its first row and its "

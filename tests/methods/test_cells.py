@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from chronotalk_server.methods.cells import join_cells, labels, numbers, order_times, select_cells
+from chronotalk_server.methods.feedback import Notes
+from tests.datasets.files import refused
+
+IDS = pd.Index(["AAC-1", "AAG-1", "ACT-1", "7"])
+
+
+def column(*values):
+    return pd.DataFrame({"x": values})
+
+
+def join(ids=IDS, **columns):
+    notes = Notes()
+    places, table = join_cells(ids, pd.DataFrame(columns), "cells.csv", notes)
+    assert list(ids[places]) == list(table.index)
+    return table["edge"].to_dict(), [note.code for note in notes]
+
+
+def test_labels_come_back_unchanged_and_missing_ones_as_none():
+    written = ["0", "01", "10", "a|b_c/d+ é", "None"]
+
+    assert list(labels(column(*written, "", "NA", None), "x")) == [*written, None, None, None]
+
+
+def test_a_column_is_found_in_any_case_and_a_misspelt_one_lists_the_others():
+    cells = pd.DataFrame({"Cell type": ["a"], "day": [5.0]})
+
+    assert list(labels(cells, " cell TYPE")) == ["a"]
+    with refused("UNKNOWN_COLUMN", "--edge-key", "'celltype'", "'Cell type', 'day'"):
+        labels(cells, "celltype", "--edge-key")
+
+
+def test_missing_and_infinite_numbers_are_never_zero():
+    np.testing.assert_array_equal(
+        numbers(column("1e-1", "NA", "", "Inf"), "x"), [0.1, np.nan, np.nan, np.inf]
+    )
+
+
+def test_decimal_commas_are_read_unless_they_could_be_thousands():
+    assert list(numbers(column("1,234", "0,125", "3"), "x")) == [1.234, 0.125, 3]
+    with refused("NOT_A_NUMBER", "'1,234'"):
+        numbers(column("1,234", "3"), "x")
+
+
+def test_subsets_combine_and_labels_may_hold_commas_and_equals_signs():
+    cells = pd.DataFrame({"kind": ["T, naive", "T", "k=2", "T, naive"], "day": [5, 5, 5, 11]})
+
+    assert list(select_cells(cells, ["kind=T, naive,k=2", "day=5"])) == [True, False, True, False]
+    with refused("UNKNOWN_LABEL", "'B'", "'T, naive'"):
+        select_cells(cells, ["kind=T,B"])
+    with refused("EMPTY_SUBSET"):
+        select_cells(cells, ["kind=T", "day=11"])
+    with refused("BAD_SUBSET", "COLUMN=A,B"):
+        select_cells(cells, ["kind"])
+
+
+def test_the_id_column_may_be_anywhere_and_beats_row_numbers():
+    ids = pd.Index(["1", "2", "3"])
+
+    assert join(ids, row=["1", "2", "3"], edge=list("abc"), barcode=["3", "1", "2"]) == (
+        {"1": "b", "2": "c", "3": "a"},
+        [],
+    )
+
+
+def test_ids_that_r_rewrote_match_with_a_warning():
+    joined = join(cell=["X7", "ACT.1", "AAG.1", "AAC.1"], edge=list("abcd"))
+
+    assert joined == ({"AAC-1": "d", "AAG-1": "c", "ACT-1": "b", "7": "a"}, ["CELL_IDS_REWRITTEN"])
+
+
+def test_rewritten_ids_match_only_one_to_one():
+    assert join(pd.Index(["a-1", "a+1", "b-1"]), cell=["a.1", "b.1"], edge=["x", "y"])[0] == {"b-1": "y"}
+
+
+def test_a_table_that_mostly_names_other_cells_is_refused_with_examples():
+    with refused("CELLS_DO_NOT_MATCH", "Only 1 of the 3", "'s1_AAG-1'", "'AAG-1'"):
+        join(cell=["AAC-1", "s1_AAG-1", "s1_ACT-1"], edge=list("abc"))
+
+
+def test_a_table_with_repeated_cells_or_no_header_is_refused():
+    with refused("DUPLICATE_CELLS", "'AAC-1'"):
+        join(cell=["AAC-1", "AAC-1", "7"], edge=list("abc"))
+    with refused("NO_HEADER", "'AAC-1'"):
+        join(**{"AAC-1": ["AAG-1", "7"], "a": ["b", "c"]})
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["-1", "2", "10", "14.5"],
+        ["day5", "D11", "Day 17"],
+        ["day-2", "day-10"],
+        ["0", "30min", "8h", "3d", "2wk"],
+        ["E9.5", "E14.5", "P0", "P10"],
+        ["T2", "T10"],
+        ["2024-02-10", "2024-11-01"],
+        ["adult"],
+    ],
+)
+def test_sampling_times_are_put_in_time_order(times):
+    assert order_times([None, *times[::-1], *times]) == times
+
+
+@pytest.mark.parametrize(
+    "times", [["early", "late"], ["24h", "1d"], ["5", "8h"], ["E14", "d3"], ["P3", "3d"]]
+)
+def test_unclear_times_ask_for_their_order(times):
+    with refused("AMBIGUOUS_TIMES", "--time-order"):
+        order_times(times)
+    assert order_times(times, [times[1], "unused", times[0]]) == times[::-1]
+    with refused("BAD_TIME_ORDER", repr(times[1])):
+        order_times(times, times[:1])
