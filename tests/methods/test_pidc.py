@@ -113,7 +113,8 @@ def test_sparse_input_and_threads_change_nothing():
     np.testing.assert_array_equal(pidc(sparse.csr_array(values), threads=3).weights, pidc(values).weights)
 
 
-def test_a_network_wider_than_one_strip_equals_the_direct_formulas():
+def test_a_network_of_several_tiles_and_strips_equals_the_direct_formulas(monkeypatch):
+    monkeypatch.setattr("chronotalk_server.methods.pidc.information._TILE_BINS", 300)
     values = np.random.default_rng(0).poisson(np.linspace(0.5, 2, 260), (300, 260)).astype(float)
 
     network = pidc(values)

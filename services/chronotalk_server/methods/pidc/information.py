@@ -1,12 +1,31 @@
 """Specific information and the proportional unique contribution, one target gene at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numba
 import numpy as np
 from scipy import sparse, special
 
 _NO_INFORMATION = 1e-12
+_TILE_BINS = 4096
+
+
+class _Tile:
+    """Some genes' explicit bins, listed by cell. They are few enough for their counts to stay in cache."""
+
+    def __init__(self, sizes: Sequence[np.ndarray], cells: Sequence[np.ndarray], n_cells: int) -> None:
+        self.first_bin = np.cumsum([0, *map(len, sizes)])
+        self.sizes = np.concatenate(sizes)
+        self.log_sizes = np.log2(self.sizes)
+        listed = self.sizes.copy()
+        listed[self.first_bin[:-1]] = 0
+        by_cell = sparse.csc_matrix(
+            (np.ones(listed.sum(), bool), np.concatenate(cells), np.append(0, np.cumsum(listed))),
+            shape=(n_cells, len(listed)),
+        ).tocsr()
+        self.first_entry = by_cell.indptr.astype(np.int64)
+        self.bins = by_cell.indices.astype(np.uint16)
 
 
 class BinnedGenes:
@@ -18,23 +37,11 @@ class BinnedGenes:
 
     def __init__(self, genes: Iterable[tuple[np.ndarray, np.ndarray]], n_cells: int) -> None:
         """Take each gene's result from `explicit_bins`."""
-        sizes, cells = zip(*genes, strict=True)
-        self.n_bins = np.array([len(each) for each in sizes])
-        self._first_bin = np.concatenate([[0], np.cumsum(self.n_bins)])
-        self._sizes = np.concatenate(sizes)
-        self._log_sizes = np.log2(self._sizes)
-        listed = self._sizes.copy()
-        listed[self._first_bin[:-1]] = 0
-        self._cells = np.concatenate(cells)
-        del cells
-        # SciPy widens every index if it is given one wide array.
-        self._first_cell = np.concatenate([[0], np.cumsum(listed)])
-        bounds = self._first_cell.astype(sparse.get_index_dtype(maxval=len(self._cells)))
-        by_cell = sparse.csc_array(
-            (np.ones(len(self._cells), bool), self._cells, bounds), shape=(n_cells, len(listed))
-        ).tocsr()
-        self._first_entry = by_cell.indptr.astype(np.int64)
-        self._bins = by_cell.indices.astype(np.int32, copy=False).view(np.uint32)
+        self._sizes, self._cells = zip(*genes, strict=True)
+        self.n_bins = np.array([len(sizes) for sizes in self._sizes])
+        _, firsts = np.unique(np.cumsum(self.n_bins) // _TILE_BINS, return_index=True)
+        self._spans = [slice(*ends) for ends in pairwise([*firsts, len(self.n_bins)])]
+        self._tiles = [_Tile(self._sizes[span], self._cells[span], n_cells) for span in self._spans]
         self._n_log_n = special.xlogy(np.arange(n_cells + 1), np.arange(n_cells + 1)) / np.log(2)
 
     def specific_information(self, target: int) -> tuple[np.ndarray, np.ndarray]:
@@ -45,15 +52,15 @@ class BinnedGenes:
         The information, shape ``(n_bins, n_genes)``, and the bins' probabilities. The probabilities
         times the information is each gene's mutual information with the target.
         """
-        sizes = self._sizes[self._first_bin[target] : self._first_bin[target + 1]]
+        sizes = self._sizes[target]
         information = np.empty((len(sizes), len(self.n_bins)))
-        joint = np.zeros((len(sizes), len(self._sizes)), np.int32)
-        first_cell = self._first_cell[self._first_bin[target] :]
-        _count(joint, first_cell, self._cells, self._first_entry, self._bins)
-        joint[0] = self._sizes - joint.sum(axis=0, dtype=np.int32)
-        _inform(information, joint, sizes, self._first_bin, self._log_sizes, self._n_log_n)
+        for tile, span in zip(self._tiles, self._spans, strict=True):
+            joint = np.zeros((len(sizes), len(tile.sizes)), np.uint32)
+            _count(joint, sizes, self._cells[target], tile.sizes, tile.first_entry, tile.bins)
+            _inform(information, span.start, joint, sizes, tile.first_bin, tile.log_sizes, self._n_log_n)
         probabilities = sizes / sizes.sum()
-        return information - np.log2(probabilities)[:, None], probabilities
+        information -= np.log2(probabilities)[:, None]
+        return information, probabilities
 
     def unique_shares(self, target: int) -> np.ndarray:
         """Each gene's share of information on the target that a third gene lacks, summed over those."""
@@ -74,20 +81,32 @@ def explicit_bins(bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @numba.njit(nogil=True, cache=True)
 def _count(
-    joint: np.ndarray, first_cell: np.ndarray, cells: np.ndarray, first_entry: np.ndarray, bins: np.ndarray
+    joint: np.ndarray,
+    sizes: np.ndarray,
+    cells: np.ndarray,
+    source_sizes: np.ndarray,
+    first_entry: np.ndarray,
+    bins: np.ndarray,
 ) -> None:
-    """Count the cells that each explicit bin of the target shares with every explicit bin."""
+    """Count the cells that each bin of the target shares with every explicit bin of a tile."""
+    in_fullest, first = joint[0], 0
+    for column in range(len(in_fullest)):
+        in_fullest[column] = source_sizes[column]
     for row in range(1, len(joint)):
         counts = joint[row]
-        for cell in cells[first_cell[row] : first_cell[row + 1]]:
+        for cell in cells[first : first + sizes[row]]:
             cell_bins = bins[first_entry[cell] : first_entry[cell + 1]]
             for entry in range(len(cell_bins)):
                 counts[cell_bins[entry]] += 1
+        first += sizes[row]
+        for column in range(len(counts)):
+            in_fullest[column] -= counts[column]
 
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")
 def _inform(
     information: np.ndarray,
+    first_source: int,
     joint: np.ndarray,
     sizes: np.ndarray,
     first_bin: np.ndarray,
@@ -102,10 +121,10 @@ def _inform(
             total, remaining = 0.0, sizes[row]
             for column in range(fullest + np.uint64(1), end):
                 count = joint[row, column]
-                total += n_log_n[np.uint32(count)] - count * log_sizes[column]
+                total += n_log_n[count] - count * log_sizes[column]
                 remaining -= count
             total += n_log_n[remaining] - remaining * log_sizes[fullest]
-            information[row, source] = total / sizes[row]
+            information[row, first_source + source] = total / sizes[row]
 
 
 @numba.njit(nogil=True, cache=True)

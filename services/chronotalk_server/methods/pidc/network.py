@@ -73,7 +73,6 @@ def pidc(
             return network
         kept, weights = np.flatnonzero(informative), network.weights
         genes = BinnedGenes((binned[gene] for gene in kept), n_cells)
-        binned.clear()
 
         for gene, shares in zip(kept, each(1, genes.unique_shares, len(kept)), strict=True):
             weights[gene, kept] = shares

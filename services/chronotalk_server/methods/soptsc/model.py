@@ -71,11 +71,13 @@ class Signals:
         # exp(s) + exp(b) is exp(larger) * (1 + exp(smaller - larger)), which needs no logarithm.
         exponent, divisor = -scarcity, np.ones_like(scarcity)
         for barrier in barriers:
-            exponent -= np.maximum(scarcity, barrier)
-            divisor *= 1 + np.exp(np.maximum(-np.abs(scarcity - barrier), _LOWEST_LOG_WEIGHT))
+            larger, gap = np.maximum(scarcity, barrier), np.minimum(scarcity, barrier)
+            exponent -= larger
+            gap -= larger
+            divisor += divisor * _exp_in_place(gap)
         log_scale = exponent.max(axis=1)
         exponent -= log_scale[:, None]
-        return np.exp(np.maximum(exponent, _LOWEST_LOG_WEIGHT)) / divisor, log_scale
+        return np.divide(_exp_in_place(exponent), divisor, out=divisor), log_scale
 
 
 def gather_signals(
@@ -143,6 +145,10 @@ def unit(matrices: np.ndarray) -> np.ndarray:
     """Divide each matrix (the last two axes) by its largest entry; an all-zero one stays so."""
     largest = matrices.max(axis=(-2, -1), keepdims=True, initial=0)
     return matrices / np.where(largest > 0, largest, 1)
+
+
+def _exp_in_place(exponents: np.ndarray) -> np.ndarray:
+    return np.exp(exponents.clip(_LOWEST_LOG_WEIGHT, 0, out=exponents), out=exponents)
 
 
 def _scarcer(first: Expressed, second: Expressed) -> Expressed:
