@@ -63,8 +63,7 @@ class Runtime:
         """What a call to another service carries."""
         return (SUITE_TOKEN_HEADER, self.settings.suite_token), (REQUEST_ID_HEADER, request_id.get())
 
-    def call(self, service: str, method: MethodDescriptor, request: Any, *, timeout: float) -> Any:
-        """Call another service; the answer is a message, or a stream of them."""
+    def channel(self, service: str) -> grpc.Channel:
         address = self.address(service)
         if address not in self._channels:
             credentials = self.channel_credentials(service)
@@ -73,7 +72,11 @@ class Runtime:
                 if credentials
                 else grpc.insecure_channel(address, CHANNEL_OPTIONS)
             )
-        channel = self._channels[address]
+        return self._channels[address]
+
+    def call(self, service: str, method: MethodDescriptor, request: Any, *, timeout: float) -> Any:
+        """Call another service; the answer is a message, or a stream of them."""
+        channel = self.channel(service)
         rpc: Any = (channel.unary_stream if method.server_streaming else channel.unary_unary)(
             f"/{method.containing_service.full_name}/{method.name}",
             type(request).SerializeToString,

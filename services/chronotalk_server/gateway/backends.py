@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator
+import queue
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing
 from typing import Any
 
 import grpc
@@ -15,6 +17,7 @@ from chronotalk_server.core.runtime import Runtime
 from chronotalk_server.gateway.api import METHODS, Method
 
 LOOKUP_SECONDS = 60
+UPLOAD_MESSAGES_AHEAD = 1
 
 logger = logging.getLogger(__name__)
 
@@ -27,28 +30,19 @@ class Backends:
         self._channels = {service: self._connect(service) for service in {m.service for m in METHODS}}
         self._watches: set[grpc.aio.Call] = set()
 
-    async def forward(
-        self, method: Method, first: Any, rest: AsyncIterator[Any]
-    ) -> AsyncGenerator[Any, None]:
-        """Yield the service's answers. `rest` is read only for an upload."""
-        call = self._start(method, first)
+    async def forward(self, method: Method, requests: AsyncIterator[Any]) -> AsyncGenerator[Any, None]:
+        """Yield the service's answers."""
         try:
-            if method.is_watch:
-                self._watches.add(call)
-            if method.descriptor.server_streaming:
-                while (response := await call.read()) is not grpc.aio.EOF:  # type: ignore[attr-defined]
-                    yield response
+            if method.is_upload:
+                yield await self._upload(method, requests)
+            elif method.descriptor.server_streaming:
+                async with aclosing(self._stream(method, await anext(requests))) as responses:
+                    async for response in responses:
+                        yield response
             else:
-                yield await (_upload(call, first, rest) if method.is_upload else call)
-        except grpc.aio.AioRpcError as error:
+                yield await self._start(method, await anext(requests))
+        except grpc.RpcError as error:
             raise _for_caller(error, method.service) from None
-        except asyncio.CancelledError:
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise
-            raise unavailable("SHUTTING_DOWN", "This server is shutting down. Watch again.") from None
-        finally:
-            self._watches.discard(call)
-            call.cancel()
 
     def end_watches(self) -> None:
         """Send watchers to another replica, since waiting for them would only delay a shutdown."""
@@ -65,40 +59,71 @@ class Backends:
             return grpc.aio.secure_channel(address, credentials, CHANNEL_OPTIONS)
         return grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
 
+    def _deadline(self, method: Method) -> float:
+        """Transfers, imports and dry runs take as long as their files are large."""
+        is_lookup = method.role == ROLE_READ and not method.descriptor.server_streaming
+        return LOOKUP_SECONDS if is_lookup else self._runtime.settings.stage_deadline_seconds
+
     def _start(self, method: Method, request: Any) -> Any:
         channel = self._channels[method.service]
-        rpc = method.rpc_path, method.request_type.SerializeToString, method.response_type.FromString
-        # Transfers, imports and dry runs take as long as their files are large.
-        deadline, metadata = self._runtime.settings.stage_deadline_seconds, self._runtime.metadata()
-        if method.is_upload:
-            return channel.stream_unary(*rpc)(timeout=deadline, metadata=metadata)
-        if method.descriptor.server_streaming:
-            return channel.unary_stream(*rpc)(request, timeout=deadline, metadata=metadata)
-        timeout = LOOKUP_SECONDS if method.role == ROLE_READ else deadline
-        return channel.unary_unary(*rpc)(request, timeout=timeout, metadata=metadata)
+        rpc: Any = (channel.unary_stream if method.descriptor.server_streaming else channel.unary_unary)(
+            method.rpc_path, method.request_type.SerializeToString, method.response_type.FromString
+        )
+        return rpc(request, timeout=self._deadline(method), metadata=self._runtime.metadata())
+
+    async def _stream(self, method: Method, request: Any) -> AsyncGenerator[Any, None]:
+        call = self._start(method, request)
+        if method.is_watch:
+            self._watches.add(call)
+        try:
+            async for response in call:
+                yield response
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise unavailable("SHUTTING_DOWN", "This server is shutting down. Watch again.") from None
+        finally:
+            self._watches.discard(call)
+            call.cancel()
+
+    async def _upload(self, method: Method, requests: AsyncIterator[Any]) -> Any:
+        """Pass on one message at a time, and stop as soon as either side gives up.
+
+        This uses gRPC's threaded client. With grpc.aio, a write that crosses the service's refusal
+        replaces that refusal with an internal error.
+        """
+        loop, answered = asyncio.get_running_loop(), asyncio.Event()
+        handed_over: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        room = asyncio.Semaphore(UPLOAD_MESSAGES_AHEAD)
+
+        async def receive() -> None:
+            async for request in requests:
+                handed_over.put(request)
+                await room.acquire()
+            handed_over.put(None)
+
+        def send() -> Iterator[Any]:
+            while (request := handed_over.get()) is not None:
+                loop.call_soon_threadsafe(room.release)
+                yield request
+
+        rpc = self._runtime.channel(method.service).stream_unary(
+            method.rpc_path, method.request_type.SerializeToString, method.response_type.FromString
+        )
+        call = rpc.future(send(), timeout=self._deadline(method), metadata=self._runtime.metadata())
+        call.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set))
+        receiving = asyncio.create_task(receive())
+        receiving.add_done_callback(lambda task: task.cancelled() or (task.exception() and call.cancel()))
+        try:
+            await answered.wait()
+            return receiving.result() if call.cancelled() else call.result()
+        finally:
+            receiving.cancel()
+            call.cancel()
+            handed_over.put(None)
 
 
-async def _upload(call: Any, first: Any, rest: AsyncIterator[Any]) -> Any:
-    """Pass on one message at a time, and stop as soon as either side gives up."""
-
-    async def send() -> None:
-        await call.write(first)
-        async for request in rest:
-            await call.write(request)
-        await call.done_writing()
-
-    sending, answer = asyncio.create_task(send()), asyncio.ensure_future(call)
-    try:
-        await asyncio.wait([sending, answer], return_when=asyncio.FIRST_COMPLETED)
-        if sending.done() and (error := sending.exception()) and not call.done():
-            raise error
-        return await answer
-    finally:
-        sending.cancel()
-        answer.cancel()
-
-
-def _for_caller(error: grpc.aio.AioRpcError, service: str) -> ServiceError:
+def _for_caller(error: grpc.RpcError, service: str) -> ServiceError:
     """A service's own refusal as it is; trouble between the services without the suite's addresses."""
     failure = explain(error)
     if failure.reason != CONNECTION_LOST and failure.code is not Code.UNAUTHENTICATED:

@@ -95,16 +95,17 @@ class Dispatcher:
             )
 
     async def _forward(
-        self, caller: Caller, method: Method, first: Any, requests: AsyncIterator[Any]
+        self, caller: Caller, method: Method, first: Any, rest: AsyncIterator[Any]
     ) -> AsyncGenerator[Any, None]:
         """A stream can outlast its key, so the key is checked again before each further effect."""
 
-        async def rest() -> AsyncIterator[Any]:
-            async for request in requests:
+        async def requests() -> AsyncIterator[Any]:
+            yield first
+            async for request in rest:
                 yield request
             await self._authenticator.confirm(caller)
 
-        async with aclosing(self._backends.forward(method, first, rest())) as responses:
+        async with aclosing(self._backends.forward(method, requests())) as responses:
             async for response in responses:
                 if method.descriptor.server_streaming:
                     await self._authenticator.confirm(caller)
