@@ -86,7 +86,7 @@ def test_a_stray_cell_in_a_sheets_far_corner_is_refused_before_it_fills_the_memo
         ("ligand,receptor,note\nA,B,x\nC,NOTC", "DAMAGED_FILE", "cut short"),
         (gzip.compress(CLEAN.encode())[:-9], "DAMAGED_FILE", "cut short"),
         (CLEAN.encode("cp1252"), "NOT_A_TABLE", "UTF-8"),
-        (b"PK\x03\x04 and no more", "NOT_A_TABLE", "xlsx"),
+        (b"PK\x03\x04 and no more", "DAMAGED_FILE", "cut short"),
     ],
 )
 def test_a_table_that_cannot_be_trusted_is_refused_with_its_cause(tmp_path, content, reason, words):

@@ -44,6 +44,11 @@ def test_a_value_that_is_not_plainly_a_number_is_located(tmp_path, value):
         read(write(tmp_path / "x", table.to_csv().replace("here", value)))
 
 
+def test_points_that_may_mark_thousands_are_not_taken_for_decimals(tmp_path):
+    with refused("NOT_A_NUMBER", "thousands"):
+        read(write(tmp_path / "x", "gene;a;b\nDLL1;1.200;0\nNOTCH1;35;22.000\n"))
+
+
 def test_an_empty_field_is_not_taken_for_zero(tmp_path):
     table = TABLE.copy()
     table.iloc[-1, -1] = np.nan
@@ -81,7 +86,7 @@ def test_cell_annotations_beside_the_genes_become_the_cell_table(tmp_path):
     }
 
 
-@pytest.mark.parametrize("values", [FPKM, counts()])
+@pytest.mark.parametrize("values", [FPKM, counts(), counts().assign(TGFB1=range(12))])
 def test_a_matrix_without_row_names_is_refused(tmp_path, values):
     with refused("NOT_A_MATRIX", "first column"):
         survey(write(tmp_path / "x", values.to_csv(index=False)))

@@ -5,7 +5,6 @@ text; `methods.cells.numbers` reads a column as numbers.
 """
 
 import re
-import zipfile
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -155,11 +154,11 @@ def _check_ending(file: IO[str], separator: str, header: Header, head: list[Row]
 def _read_workbook(
     path: Path, filename: str, is_header: IsHeader, max_bytes: int
 ) -> tuple[Header, pd.DataFrame]:
-    """Read the first sheet that has the wanted header, else the first that holds anything."""
+    """Read the first sheet that has the wanted header, else the largest."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    _check_workbook_size(path, filename, max_bytes)
     try:
-        _check_workbook_size(path, filename, max_bytes)
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         sheets = [
@@ -169,13 +168,13 @@ def _read_workbook(
             ]
             for name in workbook.sheet_names
         ]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         raise InputError(
             "NOT_A_TABLE", f"{filename!r} is not a whole xlsx workbook; save it again."
         ) from error
     rows = max(
         sheets,
-        key=lambda sheet: (any(map(is_header, sheet[: delimited.HEAD_LINES])), bool(sheet)),
+        key=lambda sheet: (any(map(is_header, sheet[: delimited.HEAD_LINES])), sum(map(len, sheet))),
         default=[],
     )
     header = delimited.find_header(rows[: delimited.HEAD_LINES], filename, is_header)
@@ -184,11 +183,9 @@ def _read_workbook(
 
 def _check_workbook_size(path: Path, filename: str, max_bytes: int) -> None:
     """A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory."""
-    with zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        unpacking.check_unpacked(size, path.stat().st_size, filename, max_bytes)
+    with unpacking.open_zip(path, filename, max_bytes) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise zipfile.BadZipFile
+            raise InputError("NOT_A_TABLE", f"{filename!r} is a zip but no xlsx workbook; unpack it first.")
         for member in archive.infolist():
             n_rows = n_columns = 0
             for cell in re.finditer(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*>""", archive.read(member)):

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ _BEST_COMPRESSION = 500
 """Real matrices of nearly all zeros reach about 100; deflate's own limit is about 1,000."""
 
 
-class Metered(io.RawIOBase):
+class _Metered(io.RawIOBase):
     """Passes on unpacked bytes until they pass `max_bytes`, or outgrow the `packed` bytes behind them."""
 
     def __init__(self, source: Any, packed: Callable[[], int], filename: str, max_bytes: int) -> None:
@@ -32,11 +33,11 @@ class Metered(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         count: int = self._source.readinto(buffer)
         self._unpacked += count
-        check_unpacked(self._unpacked, self._packed(), self._filename, self._max_bytes)
+        _check_unpacked(self._unpacked, self._packed(), self._filename, self._max_bytes)
         return count
 
 
-def check_unpacked(unpacked: int, packed: int, filename: str, max_bytes: int) -> None:
+def _check_unpacked(unpacked: int, packed: int, filename: str, max_bytes: int) -> None:
     if unpacked > max_bytes:
         raise too_large(filename, max_bytes)
     if unpacked > max(_ALWAYS_ALLOWED_BYTES, _BEST_COMPRESSION * packed):
@@ -45,6 +46,28 @@ def check_unpacked(unpacked: int, packed: int, filename: str, max_bytes: int) ->
             f"{filename!r} unpacks to more than the limit of {_BEST_COMPRESSION} times its size; "
             "if it is real data, give it unpacked.",
         )
+
+
+@contextmanager
+def open_zip(path: Path, filename: str, max_bytes: int) -> Iterator[zipfile.ZipFile]:
+    """Open a zip of a sane size. Inside the block, a failure to unpack becomes an input error."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            entries = archive.infolist()
+            _check_unpacked(
+                sum(entry.file_size for entry in entries), path.stat().st_size, filename, max_bytes
+            )
+            # Python unpacks the other methods without a bound on memory.
+            methods = {entry.compress_type for entry in entries} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
+            if methods or any(entry.flag_bits & 1 for entry in entries):
+                raise InputError(
+                    "PACKED_FILE", f"{filename!r} has a password or a rare compression; zip it plainly."
+                )
+            if any(entry.header_offset < 0 for entry in entries):
+                raise zipfile.BadZipFile("its directory is wrong")
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
+        raise damaged(filename, error) from error
 
 
 def starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
@@ -70,7 +93,7 @@ def open_bytes(path: Path, filename: str, max_bytes: int) -> Iterator[IO[bytes]]
     try:
         with path.open("rb") as raw:
             source = gzip.GzipFile(fileobj=raw) if starts_with(path, GZIP_MAGIC) else raw
-            yield io.BufferedReader(Metered(source, raw.tell, filename, max_bytes), 1 << 18)
+            yield io.BufferedReader(_Metered(source, raw.tell, filename, max_bytes), 1 << 18)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise damaged(filename, error) from error
     except (UnicodeDecodeError, csv.Error) as error:

@@ -3,9 +3,7 @@
 import csv
 import re
 import tarfile
-import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import islice
@@ -108,18 +106,18 @@ class TenxFolderReader(Reader):
         folder = self.scratch / "tenx"
         folder.mkdir(exist_ok=True)
         found: dict[str, list[str]] = {part: [] for part in _PARTS}
-        try:
-            for name, content in islice(self._members(), _MOST_MEMBERS):
-                base = PurePosixPath(name).name
-                part = next((part for part, pattern in _PARTS.items() if pattern.fullmatch(base)), None)
-                if part and not base.startswith("."):
-                    found[part].append(name)
-                    with (folder / part).open("wb") as copy:
-                        while chunk := content.read(1 << 24):
-                            copy.write(chunk)
-                            self.progress(0, 0)
-        except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, NotImplementedError) as error:
-            raise unpacking.damaged(self.filename, error) from error
+
+        def copy_if_wanted(name: str, content: IO[bytes]) -> None:
+            base = PurePosixPath(name).name
+            part = next((part for part, pattern in _PARTS.items() if pattern.fullmatch(base)), None)
+            if part and not base.startswith("."):
+                found[part].append(name)
+                with (folder / part).open("wb") as copy:
+                    while chunk := content.read(1 << 24):
+                        copy.write(chunk)
+                        self.progress(0, 0)
+
+        self._visit_files(copy_if_wanted)
         for part, names in found.items():
             if len(names) != 1:
                 raise InputError(
@@ -129,25 +127,21 @@ class TenxFolderReader(Reader):
                 )
         return folder
 
-    def _members(self) -> Iterator[tuple[str, IO[bytes]]]:
-        """The archive's regular files, in order. Links are passed over."""
-        most = self.limits.unpacked_bytes
+    def _visit_files(self, visit: Callable[[str, IO[bytes]], None]) -> None:
+        """Pass each regular file of the archive to `visit`. Links are passed over."""
+        source = self.path, self.filename, self.limits.unpacked_bytes
         if unpacking.starts_with(self.path, unpacking.ZIP_MAGIC):
-            with zipfile.ZipFile(self.path) as archive:
-                size = sum(entry.file_size for entry in archive.infolist())
-                unpacking.check_unpacked(size, self.path.stat().st_size, self.filename, most)
-                for entry in archive.infolist():
-                    if entry.flag_bits & 1:
-                        raise zipfile.BadZipFile("it is locked with a password")
-                    if entry.header_offset < 0:
-                        raise zipfile.BadZipFile("its directory is wrong")
+            with unpacking.open_zip(*source) as archive:
+                for entry in archive.infolist()[:_MOST_MEMBERS]:
                     with archive.open(entry) as content:
-                        yield entry.filename, content
+                        visit(entry.filename, content)
             return
-        with (
-            unpacking.open_bytes(self.path, self.filename, most) as file,
-            tarfile.open(None, "r|", file) as tar,
-        ):
-            for member in tar:
-                if member.isfile() and not member.issparse() and (stream := tar.extractfile(member)):
-                    yield member.name, stream
+        try:
+            with unpacking.open_bytes(*source) as file, tarfile.open(None, "r|", file) as tar:
+                for member in islice(tar, _MOST_MEMBERS):
+                    if member.isfile() and not member.issparse() and (stream := tar.extractfile(member)):
+                        visit(member.name, stream)
+                while file.read(1 << 24):  # gzip checks its sum only at the very end
+                    pass
+        except tarfile.TarError as error:
+            raise unpacking.damaged(self.filename, error) from error

@@ -14,11 +14,13 @@ from pyarrow import csv as arrow_csv
 from chronotalk_server.core import delimited, unpacking
 from chronotalk_server.core.delimited import Row
 from chronotalk_server.core.errors import over_limit
+from chronotalk_server.core.genes import share_of_genes
 from chronotalk_server.datasets.reading.base import ANNOTATION, Block, Contents, Reader, dense_block
 from chronotalk_server.methods.cells import MISSING, has_decimal_commas
 from chronotalk_server.methods.feedback import InputError
 
 _NUMBER = re.compile(r"[+-]?(\d[\d., ]*|[.,]\d+)(e[+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
+_DECIMAL_POINT = re.compile(r"^ *[+-]?(?![1-9]\d{0,2}\.\d{3}(?![\deE]))\d*\.\d", re.MULTILINE)
 _NAME_HEADER = re.compile(
     r"(genes?|cells?|barcodes?|symbols?|index|row|id|x)([ _.]?(id|name|symbol)s?)?|", re.I
 )
@@ -69,6 +71,12 @@ class TextReader(Reader):
             )
             if has_decimal_commas(text):
                 decimal = ","
+            if separator == ";" and "." in text and not _DECIMAL_POINT.search(text):
+                raise InputError(
+                    "NOT_A_NUMBER",
+                    f"In {self.filename!r}, the point in values like 1.234 may mark thousands or decimals; "
+                    "save the matrix without thousands separators, or with commas between the fields.",
+                )
             yield dense_block(first, 0, self._parse(text, decimal, [row for row, _ in batch]))
             first += len(batch)
 
@@ -150,7 +158,7 @@ class TextReader(Reader):
         if _NAME_HEADER.fullmatch(names[0]):
             labels.add(0)
         numbered = all(map(str.isdigit, columns[0])) and len(set(columns[0])) == len(columns[0])
-        unnamed = name_place not in worded and not numbered
+        unnamed = name_place not in worded and (not numbered or share_of_genes(names[:1]) > 0)
         if unnamed or 2 * len(worded) > len(names) or len(names) - len(labels) < 2:
             raise InputError(
                 "NOT_A_MATRIX",
