@@ -26,6 +26,82 @@ if _version_not_supported:
     )
 
 
+class DesignServiceStub:
+    """Finds faults in what is to be compared, before any long work.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.CheckDesign = channel.unary_stream(
+                '/chronotalk.v1.DesignService/CheckDesign',
+                request_serializer=chronotalk_dot_v1_dot_comparison__pb2.CheckDesignRequest.SerializeToString,
+                response_deserializer=chronotalk_dot_v1_dot_stage__pb2.StageEvent.FromString,
+                _registered_method=True)
+
+
+class DesignServiceServicer:
+    """Finds faults in what is to be compared, before any long work.
+    """
+
+    def CheckDesign(self, request, context):
+        """Checks the samples, the conditions and the gene sets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_DesignServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'CheckDesign': grpc.unary_stream_rpc_method_handler(
+                    servicer.CheckDesign,
+                    request_deserializer=chronotalk_dot_v1_dot_comparison__pb2.CheckDesignRequest.FromString,
+                    response_serializer=chronotalk_dot_v1_dot_stage__pb2.StageEvent.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'chronotalk.v1.DesignService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('chronotalk.v1.DesignService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class DesignService:
+    """Finds faults in what is to be compared, before any long work.
+    """
+
+    @staticmethod
+    def CheckDesign(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/chronotalk.v1.DesignService/CheckDesign',
+            chronotalk_dot_v1_dot_comparison__pb2.CheckDesignRequest.SerializeToString,
+            chronotalk_dot_v1_dot_stage__pb2.StageEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
 class ComparisonServiceStub:
     """Sets the calls beside other conditions, other methods and known gene sets.
     """

@@ -1,0 +1,156 @@
+"""Two methods that see only each edge's mean expression, on the same edges and pairs as TraSig.
+
+CellPhoneDB is Efremova et al. 2020, Nature Protocols 15:1484; SingleCellSignalR is Cabello-Aguilar
+et al. 2020, Nucleic Acids Research 48:e55. In both, a complex is as scarce as its scarcest subunit.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from chronotalk_server.methods.feedback import Notes, Progress, ignore_progress
+from chronotalk_server.methods.plans import expression_of, name_edge_pairs, name_tests
+from chronotalk_server.methods.trasig import N_BINS, Plan, lay_windows
+from chronotalk_server.methods.trasig.profiles import group_sums, weakest_subunit
+from chronotalk_server.methods.trasig.warps import IDENTITY
+from chronotalk_server.methods.trasig.worker import shuffled_profiles
+
+# Each method's own defaults.
+CELLPHONEDB_PERMS, CELLPHONEDB_DETECTED, CELLPHONEDB_ALPHA = 1000, 0.1, 0.05
+SINGLECELLSIGNALR_THRESHOLD = 0.5
+
+TIE = 1e-4
+"""A shuffled score this close below the observed one ties with it; the kernel rounds values to 16 bits."""
+
+
+@dataclass(frozen=True)
+class Calls:
+    """One method's verdicts. Every array has shape ``(n_edge_pairs, n_pairs)``."""
+
+    score: np.ndarray
+    tested: np.ndarray
+    significant: np.ndarray
+    pvalue: np.ndarray | None = None
+
+
+def cellphonedb(
+    plan: Plan, *, seed: int, n_perms: int = CELLPHONEDB_PERMS, progress: Progress = ignore_progress
+) -> Calls:
+    """Score the mean of the two partners' means, and test it by shuffling the cells' edges.
+
+    A pair is tested where each of its genes is detected in a tenth of its edge's cells, and is
+    called at an uncorrected p below 0.05. Samples are ignored.
+    """
+    matrix = expression_of(plan)
+    ligand, receptor = _partner_means(plan, matrix)
+    score = np.where(ligand * receptor == 0, 0, (ligand + receptor) / 2)
+    tested = np.minimum(*_partner_means(plan, matrix > 0)) >= CELLPHONEDB_DETECTED
+    pvalue = np.where(np.isnan(score), np.nan, 1)
+    if tested.any():
+        pvalue[tested] = (_count_as_high(plan, tested, score[tested], seed, n_perms, progress) + 1) / (
+            n_perms + 1
+        )
+    return Calls(score, tested, pvalue < CELLPHONEDB_ALPHA, pvalue)
+
+
+def singlecellsignalr(plan: Plan, matrix_mean: float) -> Calls:
+    """Score ``sqrt(l r) / (mu + sqrt(l r))``, where ``mu`` is the mean over all cells and all genes."""
+    root = np.sqrt(np.multiply(*_partner_means(plan, expression_of(plan))))
+    score = np.divide(root, matrix_mean + root, out=root.copy(), where=root > 0)
+    return Calls(score, ~np.isnan(score), score > SINGLECELLSIGNALR_THRESHOLD)
+
+
+def _partner_means(plan: Plan, matrix: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
+    """Each test's ligand on its sender and receptor on its receiver; NaN where a gene is not in the data."""
+    edge, n_edges = plan.slot // N_BINS, len(plan.edge_names)
+    per_gene = group_sums(matrix, edge, n_edges) / np.maximum(np.bincount(edge, minlength=n_edges), 1)
+    means = weakest_subunit(per_gene, plan.subunits)
+    return (
+        np.where(plan.in_data, means[plan.ligand].T[plan.source], np.nan),
+        np.where(plan.in_data, means[plan.receptor].T[plan.target], np.nan),
+    )
+
+
+def _count_as_high(
+    plan: Plan, tested: np.ndarray, observed: np.ndarray, seed: int, n_perms: int, progress: Progress
+) -> np.ndarray:
+    edge_pair, pair = np.nonzero(tested)
+    partners, (ligand, receptor) = np.unique([plan.ligand[pair], plan.receptor[pair]], return_inverse=True)
+    sent = ligand * len(plan.edge_names) + plan.source[edge_pair]
+    received = receptor * len(plan.edge_names) + plan.target[edge_pair]
+    least_sum = 2 * observed * (1 - TIE)
+    reached = np.zeros(len(pair), dtype=np.int64)
+    for done, means in enumerate(
+        shuffled_profiles(_whole_edges(plan), partners, "enrichment", seed, n_perms)
+    ):
+        reached += means.take(sent) + means.take(received) >= least_sum
+        progress(done, n_perms)
+    return reached
+
+
+def _whole_edges(plan: Plan) -> Plan:
+    """The plan with one window an edge and no samples, so that a profile is an edge's mean."""
+    windows = lay_windows(np.full(len(plan.edge_names), -1), N_BINS, "discard")
+    return replace(
+        plan,
+        sample=np.zeros_like(plan.sample),
+        track=windows.track,
+        window_first=windows.first,
+        window_stop=windows.stop,
+        window_sizes=windows.sizes(plan.slot),
+        window_centres=windows.centres(plan.slot),
+        warp=np.full_like(plan.warp, IDENTITY),
+    )
+
+
+def side_by_side(plan: Plan, methods: Mapping[str, Calls]) -> pd.DataFrame:
+    """Each method's call, score and p-value for every pair in the data; those that most methods call first."""
+    rows = np.broadcast_to(plan.in_data, plan.tested.shape)
+    columns = {
+        f"{name}_{column}": values[rows]
+        for column in ("significant", "score", "pvalue")
+        for name, calls in methods.items()
+        if (values := getattr(calls, column)) is not None
+    }
+    votes = np.sum([calls.significant[rows] for calls in methods.values()], axis=0)
+    return name_tests(plan, rows).assign(**columns).take(np.argsort(-votes, kind="stable"))
+
+
+def count_calls(plan: Plan, methods: Mapping[str, Calls]) -> pd.DataFrame:
+    """Each method's tests and calls on each edge pair."""
+    return pd.concat(
+        name_edge_pairs(plan).assign(
+            method=name, n_tested=calls.tested.sum(axis=1), n_significant=calls.significant.sum(axis=1)
+        )
+        for name, calls in methods.items()
+    ).sort_index(kind="stable")
+
+
+def overlap(plan: Plan, methods: Mapping[str, Calls]) -> pd.DataFrame:
+    """The Venn diagram of each edge pair: how many pairs just these methods call, and no other."""
+    called = np.stack([calls.significant for calls in methods.values()], axis=-1)
+    return pd.concat(
+        name_edge_pairs(plan).assign(
+            **dict(zip(methods, region, strict=True)), n_pairs=(called == region).all(axis=-1).sum(axis=1)
+        )
+        for region in product([True, False], repeat=len(methods))
+        if any(region)
+    ).sort_index(kind="stable")
+
+
+def describe(methods: Mapping[str, Calls], notes: Notes) -> None:
+    """Note how far the methods agree."""
+    ours, by_mean, by_product = (
+        methods[name].significant for name in ("trasig", "cellphonedb", "singlecellsignalr")
+    )
+    notes.finding(
+        "BASELINES",
+        f"On the same edges and pairs, CellPhoneDB's test calls {by_mean.sum():,} (p < {CELLPHONEDB_ALPHA}, "
+        f"uncorrected) and SingleCellSignalR's score {by_product.sum():,} (above {SINGLECELLSIGNALR_THRESHOLD}). "
+        f"Of our {ours.sum():,} calls, both make {(ours & by_mean & by_product).sum():,} and neither makes "
+        f"{(ours & ~by_mean & ~by_product).sum():,}.",
+    )

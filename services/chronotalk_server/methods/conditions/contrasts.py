@@ -1,0 +1,199 @@
+"""Scoring each replicate, and testing each condition against the reference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from chronotalk_server.methods.feedback import Progress, ignore_progress
+from chronotalk_server.methods.plans import expression_of, name_tests
+from chronotalk_server.methods.trasig import Plan
+
+from .design import Design
+from .replicates import EdgeProfiles
+
+STATUSES = ["tested", "no_replicates", "no_overlap"]
+ROUNDING = 1e-6
+"""Scores whose spread is below this share of their size do not vary."""
+
+_PRODUCTS_AT_ONCE = 1 << 22
+_RESULTS = (
+    *("effect", "ci_low", "ci_high", "pvalue", "padj", "log2_fold_change"),
+    *("score_condition", "score_reference", "n_condition", "n_reference", "share_compared"),
+)
+
+
+@dataclass(frozen=True)
+class _Side:
+    """The replicates of one condition on one edge pair, and the compared windows that each covers."""
+
+    replicates: np.ndarray
+    covered: np.ndarray
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """Average ``(n_replicates, n, n_windows)`` over the compared windows.
+
+        A replicate counts as its condition's mean in a window that it does not cover. The deviations
+        of the others are stretched to make up for that, so that the standard error is not understated.
+        """
+        compared = self.covered.any(axis=0)
+        n, n_covering = len(self.replicates), np.maximum(self.covered.sum(axis=0), 1)
+        mean = np.einsum("rpw,rw->pw", values, self.covered / n_covering)
+        stretch = np.sqrt(n * (n - 1) / np.maximum(n_covering * (n_covering - 1), 1))
+        deviations = np.einsum("rpw,rw->rp", values - mean, self.covered * stretch)
+        return (mean.sum(axis=1) + deviations) / compared.sum()
+
+
+def compare_conditions(
+    plan: Plan, design: Design, *, fdr: float, progress: Progress = ignore_progress
+) -> pd.DataFrame:
+    """Test each of a plan's tests for a difference between each condition and the reference.
+
+    A replicate's score is the mean product of its own ligand and receptor profiles, over the windows
+    that both conditions cover. Scores stay on their linear scale, because the mean of a logarithm
+    falls with the number of cells. The test is Welch's t-test, or the paired t-test.
+
+    Returns
+    -------
+    A row for each test and condition, lowest p-value first. ``effect`` is the difference in score,
+    with its 95% interval. ``padj`` is Benjamini-Hochberg within the edge pair, and ``padj_overall``
+    over all of the condition's edge pairs.
+    """
+    matrix = expression_of(plan).tocsr()
+    edges = []
+    for edge in range(len(plan.edge_names)):
+        progress(0, len(plan.source))
+        edges.append(EdgeProfiles(plan, matrix, edge, design.replicate))
+
+    tables = []
+    for done, condition in enumerate(design.others):
+        results = pd.DataFrame(np.nan, index=range(plan.tested.sum()), columns=_RESULTS)
+        stops = np.cumsum(plan.tested.sum(axis=1))
+        for edge_pair in np.flatnonzero(plan.tested.any(axis=1)):
+            progress(done * len(stops) + edge_pair, len(design.others) * len(stops))
+            sender, receiver = edges[plan.source[edge_pair]], edges[plan.target[edge_pair]]
+            pairs = np.flatnonzero(plan.tested[edge_pair])
+            sides = _choose_sides(sender.covered & receiver.covered, design, condition)
+            found = _contrast(plan, pairs, sender, receiver, sides, design.paired)
+            results.iloc[stops[edge_pair] - len(pairs) : stops[edge_pair]] = found
+        names = name_tests(plan, plan.tested).assign(condition=condition, reference=design.reference)
+        tables.append(names.join(_with_calls(results, fdr)))
+    return pd.concat(tables).sort_values("pvalue", kind="stable", ignore_index=True)
+
+
+def _choose_sides(covered: np.ndarray, design: Design, condition: str) -> list[_Side]:
+    """Keep the windows that half of each condition's replicates cover, and two of them where it has two."""
+    members = design.sides(condition)
+    covers = [covered[replicates] for replicates in members]
+    if design.paired:
+        covers = [covers[0] & covers[1]] * 2
+    compared = np.ones(covered.shape[1], dtype=bool)
+    for cover in covers:
+        n = cover.any(axis=1).sum()
+        compared &= cover.sum(axis=0) >= max(n / 2, min(n, 2), 1)
+    kept = [(cover & compared).any(axis=1) for cover in covers]
+    return [
+        _Side(replicates[keep], cover[keep] & compared)
+        for replicates, cover, keep in zip(members, covers, kept, strict=True)
+    ]
+
+
+def _contrast(
+    plan: Plan,
+    pairs: np.ndarray,
+    sender: EdgeProfiles,
+    receiver: EdgeProfiles,
+    sides: list[_Side],
+    paired: bool,
+) -> pd.DataFrame:
+    """The results of some pairs on one edge pair."""
+    n_ours, n_theirs = (len(side.replicates) for side in sides)
+    results = {
+        "n_condition": n_ours,
+        "n_reference": n_theirs,
+        "share_compared": sides[0].covered.any(axis=0).mean(),
+    }
+    if n_ours:
+        n_products = len(pairs) * (n_ours + n_theirs) * len(plan.window_first)
+        batches = np.array_split(pairs, min(1 + n_products // _PRODUCTS_AT_ONCE, len(pairs)))
+        scores = np.hstack([_score(plan, batch, sender, receiver, sides) for batch in batches])
+        ours, theirs = scores[:n_ours], scores[n_ours:]
+        results |= _difference(ours.mean(axis=0), theirs.mean(axis=0))
+        if min(n_ours, n_theirs) > 1:
+            results |= _t_test(ours, theirs, paired)
+    return pd.DataFrame(results, index=pairs, columns=_RESULTS, dtype=float)
+
+
+def _score(
+    plan: Plan, pairs: np.ndarray, sender: EdgeProfiles, receiver: EdgeProfiles, sides: list[_Side]
+) -> np.ndarray:
+    """The scores of both sides' replicates, shape ``(n_replicates, len(pairs))``."""
+    ligands, sent = _limiting_genes(sender, plan.subunits[plan.ligand[pairs]], sides)
+    receptors, received = _limiting_genes(receiver, plan.subunits[plan.receptor[pairs]], sides)
+    scores = []
+    for side, ligand_profiles, receptor_profiles in zip(sides, sent, received, strict=True):
+        products = ligand_profiles * receptor_profiles
+        if sender is receiver:
+            products = sender.between_cells(products, side.replicates, ligands, receptors)
+        scores.append(side.scores(products))
+    return np.vstack(scores)
+
+
+def _limiting_genes(
+    edge: EdgeProfiles, subunits: np.ndarray, sides: list[_Side]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The gene that stands for each partner, and its profiles on each side.
+
+    A minimum taken within each replicate would fall with the number of cells. So one subunit stands
+    for a complex throughout: the scarcest by the geometric mean of the two conditions.
+    """
+    genes, columns = np.unique(subunits, return_inverse=True)
+    profiles = [edge.profiles(side.replicates, genes) for side in sides]
+    ours, theirs = (side.scores(own).mean(axis=0) for side, own in zip(sides, profiles, strict=True))
+    scarcest = columns[np.arange(len(columns)), (ours * theirs)[columns].argmin(axis=1)]
+    return genes[scarcest], [own[:, scarcest] for own in profiles]
+
+
+def _difference(ours: np.ndarray, theirs: np.ndarray) -> dict[str, np.ndarray]:
+    both = np.minimum(ours, theirs) > ROUNDING * np.maximum(ours, theirs).clip(ROUNDING)
+    return {
+        "effect": ours - theirs,
+        "log2_fold_change": np.log2(np.divide(ours, theirs, out=np.full(len(ours), np.nan), where=both)),
+        "score_condition": ours,
+        "score_reference": theirs,
+    }
+
+
+def _t_test(ours: np.ndarray, theirs: np.ndarray, paired: bool) -> dict[str, np.ndarray]:
+    """Test every column. One that does not vary between replicates has p = 1 and no interval."""
+    from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
+
+    spread = (ours - theirs).std(axis=0) if paired else ours.std(axis=0) + theirs.std(axis=0)
+    varies = spread > ROUNDING * (ours.mean(axis=0) + theirs.mean(axis=0)).clip(ROUNDING)
+    pvalue, (low, high) = np.ones(len(varies)), np.full((2, len(varies)), np.nan)
+    if paired:
+        differences = DescrStatsW((ours - theirs)[:, varies])
+        pvalue[varies] = differences.ttest_mean()[1]
+        low[varies], high[varies] = differences.tconfint_mean()
+    else:
+        groups = CompareMeans.from_data(ours[:, varies], theirs[:, varies])
+        pvalue[varies] = groups.ttest_ind(usevar="unequal")[1]
+        low[varies], high[varies] = groups.tconfint_diff(usevar="unequal")
+    return {"pvalue": pvalue, "padj": _adjusted(pvalue), "ci_low": low, "ci_high": high}
+
+
+def _adjusted(pvalues: np.ndarray) -> np.ndarray:
+    from statsmodels.stats.multitest import fdrcorrection
+
+    return fdrcorrection(pvalues)[1]
+
+
+def _with_calls(results: pd.DataFrame, fdr: float) -> pd.DataFrame:
+    tested = results["pvalue"].notna()
+    status = np.select([tested, results["effect"].notna()], [0, 1], 2)
+    results = results.astype({"n_condition": int, "n_reference": int}).assign(padj_overall=np.nan)
+    results.loc[tested, "padj_overall"] = _adjusted(results["pvalue"][tested].to_numpy())
+    after_padj = _RESULTS.index("padj") + 1
+    results.insert(after_padj, "significant", results["padj"] <= fdr)
+    results.insert(after_padj + 1, "status", pd.Categorical.from_codes(status, STATUSES))
+    return results

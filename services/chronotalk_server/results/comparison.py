@@ -1,0 +1,128 @@
+"""The comparison stage: sets the calls beside other conditions, other methods and known gene sets."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import chain
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from chronotalk.v1.comparison_pb2 import CompareRequest
+from chronotalk_server.core.dataset import Dataset, batches
+from chronotalk_server.core.trajectory import load_trajectory
+from chronotalk_server.core.workspace import Workspace
+from chronotalk_server.methods import baselines, conditions, enrichment
+from chronotalk_server.methods.baselines import Calls
+from chronotalk_server.methods.enrichment import Background, GeneSets
+from chronotalk_server.methods.plans import mark_tests, name_edge_pairs
+from chronotalk_server.methods.trasig import Plan
+from chronotalk_server.results.design import design_of, gene_sets_of
+
+VERSION = 1
+
+N_MARKERS = 50
+
+Enrich = Callable[[np.ndarray, np.ndarray], pd.DataFrame]
+
+
+def stage(request: CompareRequest, work: Workspace) -> None:
+    options, dataset = request.comparison, Dataset.open(work)
+    plan = Plan.from_arrays(work.inputs["profiling"].arrays("plan"))
+    rows = load_trajectory(work).cells["row"].to_numpy()
+
+    if design := design_of(request, dataset.cells.iloc[rows]):
+        _compare_conditions(plan, design, request.fdr, work)
+        if dataset.scale == "counts":
+            conditions.check_depth(dataset.depth[rows], design, work.notes)
+
+    methods = {"trasig": _own_calls(plan, work)}
+    if options.baselines:
+        methods["cellphonedb"] = baselines.cellphonedb(plan, seed=request.seed, progress=work.progress)
+        methods["singlecellsignalr"] = baselines.singlecellsignalr(plan, _matrix_mean(dataset, rows, work))
+        work.publish("baselines", baselines.side_by_side(plan, methods))
+        work.publish("method_counts", baselines.count_calls(plan, methods))
+        work.publish("method_overlap", baselines.overlap(plan, methods))
+        baselines.describe(methods, work.notes)
+
+    if sets := gene_sets_of(request, work, dataset.genes):
+        background = cast(Background, options.enrich_background)
+        enrich = partial(enrichment.enrich, sets, background=background, fdr=request.fdr)
+        _enrich_calls(plan, methods, enrich, background, work)
+        _enrich_markers(sets, enrich, background, work)
+
+
+def _compare_conditions(plan: Plan, design: conditions.Design, fdr: float, work: Workspace) -> None:
+    if plan.metric != "dot" or plan.align != "none":
+        work.notes.info(
+            "CONDITION_SCORE",
+            "Conditions are compared by the mean product of the profiles; --metric and --align do not apply there.",
+        )
+    table = conditions.compare_conditions(plan, design, fdr=fdr, progress=work.progress)
+    work.publish("conditions", table)
+    conditions.describe(table, design, fdr, work.notes)
+
+
+def _own_calls(plan: Plan, work: Workspace) -> Calls:
+    columns = ["source", "target", "ligand_complex", "receptor_complex", "significant"]
+    table = work.inputs["scoring"].table("interactions", columns)
+    return Calls(plan.observed, plan.tested, mark_tests(plan, table[table["significant"]]))
+
+
+def _matrix_mean(dataset: Dataset, rows: np.ndarray, work: Workspace) -> float:
+    """The mean over all genes of these cells, read a few genes at a time."""
+    genes, total = np.arange(len(dataset.genes)), 0.0
+    for batch in batches(np.full(len(genes), len(dataset.depth))):
+        work.progress(batch.start, len(genes))
+        total += dataset.expression(genes[batch], rows).data.sum(dtype=np.float64)
+    return total / (len(rows) * len(genes))
+
+
+def _enrich_calls(
+    plan: Plan, methods: Mapping[str, Calls], enrich: Enrich, background: Background, work: Workspace
+) -> None:
+    pairs = work.inputs["pairs"].table("pairs")
+    both_sides = zip(pairs["ligand_genes"], pairs["receptor_genes"], strict=True)
+    genes_of_pair = pd.Series([[*ligand, *receptor] for ligand, receptor in both_sides])
+
+    def genes(chosen: np.ndarray) -> np.ndarray:
+        return np.unique(np.fromiter(chain.from_iterable(genes_of_pair[chosen]), int))
+
+    tables = []
+    for method, calls in methods.items():
+        for edge_pair, source, target in name_edge_pairs(plan).itertuples():
+            work.progress(len(tables), len(methods) * len(plan.source))
+            terms = enrich(genes(calls.significant[edge_pair]), genes(calls.tested[edge_pair]))
+            tables.append(_led_by(terms, method=method, source=source, target=target))
+    table = pd.concat(tables, ignore_index=True)
+    work.publish("enrichment", table)
+    own = table[table["method"] == "trasig"]
+    lists = "The genes called from " + own["source"] + " to " + own["target"]
+    enrichment.describe(own, lists, "any edge pair's calls", background, work.notes)
+
+
+def _enrich_markers(sets: GeneSets, enrich: Enrich, background: Background, work: Workspace) -> None:
+    """Test each state's best markers, if QuanTC or the multilayer network found any."""
+    source = work.inputs["trajectory"]
+    if source.has_table("markers"):
+        markers = source.table("markers").sort_values("rank", kind="stable")
+    elif "network" in work.inputs and (source := work.inputs["network"]).has_table("group_markers"):
+        markers = source.table("group_markers").rename(columns={"group": "state"})
+    else:
+        return
+    if markers.empty:
+        return
+    columns_of = pd.Index(sets.genes).get_indexer
+    tested = np.union1d(columns_of(source.table("selected_genes")["gene"]), columns_of(markers["gene"]))
+    table = pd.concat(
+        _led_by(enrich(columns_of(own["gene"].head(N_MARKERS)), tested), state=state)
+        for state, own in markers.groupby("state", sort=False, observed=True)
+    )
+    work.publish("marker_enrichment", table)
+    enrichment.describe(
+        table, "The markers of " + table["state"], "any state's markers", background, work.notes
+    )
+
+
+def _led_by(table: pd.DataFrame, **labels: str) -> pd.DataFrame:
+    return table.assign(**labels)[[*labels, *table.columns]]
