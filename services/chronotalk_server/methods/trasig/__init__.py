@@ -1,0 +1,69 @@
+"""TraSig: ligand-receptor scores along a trajectory (Li et al. 2022, Genome Biology 23:73).
+
+An analysis has three steps. First make a `Plan`, which holds nothing but arrays::
+
+    expression = matrix[:, listed_genes(pairs)]
+    plan = make_plan(expression, cells, edges, pairs, window=20, start="half", metric="dot",
+                     pairing="all", expr_prop=0.1, notes=notes)
+    plan = align(plan, "fixed", "cosine", notes)  # optional
+
+Then run its permutations. A `Schedule` hands out tasks and adds up their tallies; a `Worker` runs
+them, in any number of threads or processes and in any order::
+
+    check_permutations(plan, n_perms, fdr, notes)
+    schedule, worker = Schedule(plan, n_perms, seed, timing, adaptive, fdr), Worker(plan)
+    while tasks := schedule.pending():
+        for task in tasks:
+            schedule.record(task, worker.run(task))
+
+Tasks are hashable, and stay pending until they are recorded. Last, read the results::
+
+    table = interactions(schedule)
+    counts = edge_pairs(plan, table)
+    describe(schedule, table, notes)
+
+For figures, `Plan.profiles`, `Plan.curves`, `null_band` and `top_calls` give what to draw.
+"""
+
+from .alignment import Alignment, align
+from .findings import describe, top_calls
+from .pairing import Pairing, pair_edges
+from .plan import Null, Plan
+from .planning import listed_genes, make_plan
+from .profiles import Metric, gene_profiles
+from .schedule import Schedule
+from .significance import adjust, check_permutations
+from .tables import edge_pairs, interactions
+from .warps import AlignError
+from .windows import N_BINS, Start, Windows, lay_windows, slots
+from .worker import Tally, Task, Worker, null_band
+
+__all__ = [
+    "N_BINS",
+    "AlignError",
+    "Alignment",
+    "Metric",
+    "Null",
+    "Pairing",
+    "Plan",
+    "Schedule",
+    "Start",
+    "Tally",
+    "Task",
+    "Windows",
+    "Worker",
+    "adjust",
+    "align",
+    "check_permutations",
+    "describe",
+    "edge_pairs",
+    "gene_profiles",
+    "interactions",
+    "lay_windows",
+    "listed_genes",
+    "make_plan",
+    "null_band",
+    "pair_edges",
+    "slots",
+    "top_calls",
+]

@@ -1,0 +1,216 @@
+"""From cells, edges and a ligand-receptor list to a plan."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from chronotalk_server.methods.feedback import InputError, Notes, listing
+
+from .pairing import Pairing, pair_edges
+from .plan import Plan
+from .profiles import Metric, gene_profiles, group_sums, weakest_subunit
+from .warps import IDENTITY
+from .windows import N_BINS, Start, lay_windows, slots
+
+MIN_DETECTED_CELLS = 5
+MAX_TESTS = 20_000_000
+THIN_EDGE = 0.2
+"""The share of empty windows from which an edge earns a warning."""
+
+
+def listed_genes(pairs: pd.DataFrame, align_genes: Sequence[int] = ()) -> np.ndarray:
+    """The sorted indices of the genes that a plan needs: those of the pairs that lack none."""
+    genes = set(align_genes)
+    for ligand, receptor in zip(pairs["ligand_genes"], pairs["receptor_genes"], strict=True):
+        if min(*ligand, *receptor) >= 0:
+            genes.update(ligand, receptor)
+    return np.array(sorted(genes), dtype=np.int64)
+
+
+def make_plan(
+    expression: sparse.csc_array | sparse.csc_matrix | np.ndarray,
+    cells: pd.DataFrame,
+    edges: pd.DataFrame,
+    pairs: pd.DataFrame,
+    *,
+    window: int,
+    start: Start,
+    metric: Metric,
+    pairing: Pairing,
+    expr_prop: float,
+    align_genes: Sequence[int] = (),
+    notes: Notes,
+) -> Plan:
+    """Profile the listed genes, score every test, and decide which tests to run.
+
+    Parameters
+    ----------
+    expression
+        Non-negative values on a log scale: the rows of `cells` by ``listed_genes(pairs, align_genes)``.
+    cells
+        ``edge`` and ``position``, and ``sample`` to shuffle within samples. Sorted by cell id.
+    edges
+        ``edge`` and ``parent``, and what `pair_edges` needs.
+    pairs
+        ``ligand_complex`` and ``receptor_complex``, the names to show, and ``ligand_genes`` and
+        ``receptor_genes``, lists of gene indices with -1 for a gene that is not in the data.
+    expr_prop
+        The least share of an edge's cells in which every subunit is detected; 0 tests everything.
+    align_genes
+        Genes for `align` to compare with themselves, in place of the pairs.
+    """
+    names = pd.Index(edges["edge"])
+    edge = names.get_indexer(cells["edge"])
+    source, target = pair_edges(edges, pairing)
+    _check_size(len(source), len(pairs))
+    windows = lay_windows(names.get_indexer(edges["parent"]), window, start)
+    slot = slots(edge, cells["position"].to_numpy(float))
+    sample = pd.factorize(cells["sample"], use_na_sentinel=False)[0] if "sample" in cells else 0 * edge
+
+    matrix = sparse.csc_array(expression, dtype=np.float32)
+    subunits, ligand, receptor, guides = _partners(pairs, align_genes)
+    n_cells = np.bincount(edge, minlength=len(names))
+    detected = weakest_subunit(_detected(matrix, edge, n_cells, expr_prop), subunits)
+
+    plan = Plan(
+        values=matrix.data,
+        value_cells=matrix.indices,
+        gene_bounds=matrix.indptr,
+        slot=slot,
+        sample=sample,
+        track=windows.track,
+        window_first=windows.first,
+        window_stop=windows.stop,
+        window_sizes=windows.sizes(slot),
+        window_centres=windows.centres(slot),
+        subunits=subunits,
+        profiles=weakest_subunit(gene_profiles(matrix, slot, windows), subunits),
+        folds=_folds(group_sums(matrix, edge, len(names)), n_cells, subunits),
+        ligand=ligand,
+        receptor=receptor,
+        ligand_names=pairs["ligand_complex"].to_numpy(str),
+        receptor_names=pairs["receptor_complex"].to_numpy(str),
+        lacks_subunit=_lacks_subunit(pairs["ligand_genes"]) | _lacks_subunit(pairs["receptor_genes"]),
+        edge_names=names.to_numpy(str),
+        source=source,
+        target=target,
+        warp=np.full(len(source), IDENTITY),
+        least_gain=np.full(len(source), np.inf),
+        observed=np.empty(0),
+        tested=(ligand >= 0) & detected[ligand].T[source] & detected[receptor].T[target],
+        guides=guides,
+        metric=np.array(metric),
+        align=np.array("none"),
+        align_error=np.array(""),
+    )
+    _describe(plan, pairing, expr_prop, notes)
+    if "sample" in cells:
+        _describe_samples(plan, notes)
+    return replace(plan, observed=plan.score())
+
+
+def _check_size(n_edge_pairs: int, n_pairs: int) -> None:
+    if n_edge_pairs * n_pairs > MAX_TESTS:
+        raise InputError(
+            "TOO_MANY_TESTS",
+            f"{n_edge_pairs:,} edge pairs and {n_pairs:,} ligand-receptor pairs make more than {MAX_TESTS:,} "
+            "tests; merge edges, keep fewer with --subset, or use --pairing time or overlap.",
+        )
+
+
+def _partners(
+    pairs: pd.DataFrame, align_genes: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Number the distinct partners, giving their subunits, the ligands, the receptors and the guides."""
+    numbers: dict[tuple[int, ...], int] = {}
+
+    def number(genes: Iterable[int]) -> int:
+        return numbers.setdefault(tuple(sorted(set(genes))), len(numbers))
+
+    both = [
+        (number(ligand), number(receptor)) if min(*ligand, *receptor) >= 0 else (-1, -1)
+        for ligand, receptor in zip(pairs["ligand_genes"], pairs["receptor_genes"], strict=True)
+    ]
+    if not numbers:
+        raise InputError(
+            "NO_PAIRS", "no ligand-receptor pair has all its genes in the data; choose another --resource."
+        )
+    guides = np.unique([number([gene]) for gene in align_genes]).astype(np.int64)
+    width = max(map(len, numbers))
+    subunits = [genes + genes[-1:] * (width - len(genes)) for genes in numbers]
+    ligand, receptor = np.array(both).T.copy()
+    return np.searchsorted(listed_genes(pairs, align_genes), subunits), ligand, receptor, guides
+
+
+def _lacks_subunit(partners: pd.Series) -> np.ndarray:
+    return np.array([len(genes) > 1 and min(genes) < 0 for genes in partners])
+
+
+def _detected(
+    matrix: sparse.csc_array, edge: np.ndarray, n_cells: np.ndarray, expr_prop: float
+) -> np.ndarray:
+    """Which genes pass the detection filter on which edges, shape ``(n_genes, n_edges)``."""
+    if expr_prop == 0:
+        return np.ones((matrix.shape[1], len(n_cells)), dtype=bool)
+    positive = sparse.csc_array((matrix.data > 0, matrix.indices, matrix.indptr), shape=matrix.shape)
+    n_detected = group_sums(positive, edge, len(n_cells))
+    return (n_detected >= MIN_DETECTED_CELLS) & (n_detected / np.maximum(n_cells, 1) >= expr_prop)
+
+
+def _folds(sums: np.ndarray, n_cells: np.ndarray, subunits: np.ndarray) -> np.ndarray:
+    on_edge = weakest_subunit(sums / np.maximum(n_cells, 1), subunits)
+    overall = weakest_subunit(sums.sum(axis=1, keepdims=True) / n_cells.sum(), subunits)
+    return np.divide(on_edge, overall, out=np.zeros_like(on_edge), where=overall > 0)
+
+
+def _describe(plan: Plan, pairing: Pairing, expr_prop: float, notes: Notes) -> None:
+    n_tested, n_possible = int(plan.tested.sum()), int(plan.in_data.sum()) * len(plan.source)
+    left_out = f"; {n_possible - n_tested:,} more have a gene that too few of the edge's cells express"
+    notes.info(
+        "TESTS",
+        f"{n_tested:,} tests on {len(plan.source):,} ordered edge pairs (--pairing {pairing})"
+        f"{left_out if n_tested < n_possible else ''}.",
+    )
+    if not n_tested:
+        notes.warn(
+            "NOTHING_TESTED",
+            f"No pair has all its genes in {expr_prop:.0%} of an edge's cells and in {MIN_DETECTED_CELLS} of "
+            "them, so nothing was tested. Lower --expr-prop, or merge small edges.",
+        )
+    if len(plan.edge_names) == 1:
+        notes.info("ONE_EDGE", "There is one edge, so it meets itself and the test is of timing alone.")
+    elif len(plan.source) == len(plan.edge_names):
+        notes.warn(
+            "EDGES_DO_NOT_MEET",
+            f"Under --pairing {pairing} each edge meets only itself. Use --pairing all to test between edges.",
+        )
+    empty = (plan.window_sizes == 0).mean(axis=1)
+    thin = [
+        f"{str(name)!r} ({share:.0%})"
+        for name, share in zip(plan.edge_names, empty, strict=True)
+        if share >= THIN_EDGE
+    ]
+    if thin:
+        notes.warn(
+            "EMPTY_WINDOWS",
+            f"Many windows hold no cell on {', '.join(thin)}, which lowers the scores there; the p-values "
+            "stay valid. A longer --window closes gaps.",
+        )
+
+
+def _describe_samples(plan: Plan, notes: Notes) -> None:
+    """Say which edges share no sample with another, since their cells never leave them in a shuffle."""
+    holds = np.zeros((len(plan.edge_names), plan.sample.max() + 1), dtype=bool)
+    holds[plan.slot // N_BINS, plan.sample] = True
+    notes.info("WITHIN_SAMPLES", f"Cells are shuffled only within each of {holds.shape[1]:,} samples.")
+    alone = ~(holds & (holds.sum(axis=0) > 1)).any(axis=1)
+    if alone.any() and len(alone) > 1:
+        notes.warn(
+            "EDGE_IS_SAMPLE",
+            f"The samples on {listing(plan.edge_names[alone])} have no cell on any other edge, so edge and "
+            "sample cannot be told apart there: a gene that is high throughout may be a batch effect and is "
+            "not called. Only timing is tested on these edges.",
+        )

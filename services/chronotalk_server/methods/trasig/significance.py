@@ -1,0 +1,66 @@
+"""From counts of permutations to p-values, z and the false discovery rate."""
+
+import math
+
+import numpy as np
+
+from chronotalk_server.methods.feedback import Notes
+
+from .plan import Plan
+from .profiles import FLAT
+
+
+def spread_over_tests(plan: Plan, pvalues: np.ndarray) -> np.ndarray:
+    """Place the tested tests' p-values in an ``(n_edge_pairs, n_pairs)`` table.
+
+    A test that the detection filter left out has p = 1, and one whose genes are not in the data has NaN.
+    """
+    table = np.tile(np.where(plan.in_data, 1.0, np.nan), (len(plan.tested), 1))
+    table[plan.tested] = pvalues
+    return table
+
+
+def adjust(plan: Plan, pvalues: np.ndarray) -> np.ndarray:
+    """Benjamini-Hochberg within each edge pair, over the pairs in the data; ``(n_edge_pairs, n_pairs)``."""
+    from statsmodels.stats.multitest import fdrcorrection
+
+    adjusted, in_data = pvalues.copy(), plan.in_data
+    for family in adjusted:
+        family[in_data] = fdrcorrection(family[in_data])[1]
+    return adjusted
+
+
+def z_scores(observed: np.ndarray, moments: np.ndarray, n_perms: int) -> np.ndarray:
+    """How many of the null's standard deviations each score lies above the null's mean.
+
+    Where the null does not vary, the data count as one more draw: z is 0 if they tie with it,
+    and otherwise the square root of `n_perms`.
+
+    Parameters
+    ----------
+    moments
+        The sums of the permuted scores' excess over `observed` and of its square, shape ``(2, n_tests)``.
+    """
+    excess, square = moments / n_perms
+    spread = np.sqrt(np.maximum(square - excess**2, 0))
+    rounding = FLAT * np.maximum(np.abs(observed), np.abs(excess))
+    without_spread = np.where(np.abs(excess) > rounding, -np.sign(excess) * math.sqrt(n_perms), 0.0)
+    return np.divide(-excess, spread, out=without_spread, where=spread > rounding) + 0.0
+
+
+def check_permutations(plan: Plan, n_perms: int, fdr: float, notes: Notes) -> None:
+    """Warn if the smallest possible p-value is too large for a lone pair to be called."""
+    family = int(plan.in_data.sum())
+    must_tie = math.ceil(family / (fdr * (n_perms + 1)))
+    if must_tie <= 1:
+        return
+    if must_tie > plan.tested.sum(axis=1).max():
+        effect = "nothing can be called"
+    else:
+        effect = f"an edge pair has calls only if at least {must_tie:,} of its pairs pass together"
+    notes.warn(
+        "TOO_FEW_PERMUTATIONS",
+        f"With {n_perms:,} permutations no p-value is below {1 / (n_perms + 1):.2g}, and {family:,} pairs are "
+        f"corrected together in each edge pair, so at an FDR of {fdr:g} {effect}. "
+        f"Set --n-perms to {math.ceil(family / fdr):,} or more.",
+    )

@@ -1,0 +1,227 @@
+"""Fixed-width vectors for numba.
+
+Each operation is generic LLVM vector code, which LLVM lowers to whatever the processor has: AVX-512,
+AVX2, NEON or plain scalars. Arrays are C-contiguous and addressed by flat offset, without bounds
+checks. numba's cache does not see edits to this file: touch kernel.py after one.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Number, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Vector({dtype}, {count})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
+
+
+def _read(builder: Any, address: Any, vector_type: Any) -> Any:
+    return builder.load(builder.bitcast(address, vector_type.as_pointer()), typ=vector_type, align=1)
+
+
+def _write(builder: Any, address: Any, vector: Any) -> None:
+    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
+
+
+def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT32, len(lanes)), lanes))
+
+
+def _call(builder: Any, name: str, vectors: Any) -> Any:
+    kind = vectors[0].type
+    signature = ir.FunctionType(kind, [kind] * len(vectors))
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"{name}.v{kind.count}f32"), vectors
+    )
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, offset: Any, count: Any) -> Any:
+    """Read `count` elements, a constant number."""
+    vector = Vector(array.dtype, count.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _read(builder, _address(context, builder, array, *args[:2]), context.get_value_type(vector))
+
+    return vector(array, types.intp, count), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        _write(builder, _address(context, builder, array, *args[:2]), args[2])
+
+    return (types.void(array, types.intp, vector), generate) if array.dtype == vector.dtype else None
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Hint that an element will be read soon. An offset past the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic(prefer_literal=True)
+def splat(typing: Any, value: Any, count: Any) -> Any:
+    """Repeat a number `count` times."""
+    vector = Vector(value, count.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(context.get_value_type(vector)(None), args[0], _INT32(0))
+        return _shuffle(builder, first, first, [0] * vector.count)
+
+    return vector(value, count), generate
+
+
+def _conversion(instruction: str, dtype: types.Number) -> Any:
+    @intrinsic
+    def convert(typing: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(args[0], context.get_value_type(signature.return_type))
+
+        return Vector(dtype, vector.count)(vector), generate
+
+    return convert
+
+
+widen = _conversion("zext", types.int32)
+to_float = _conversion("sitofp", types.float32)
+
+
+def _define(operation: Callable[..., Any], on_integers: str, on_floats: str) -> None:
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        instruction = on_floats if left.dtype == types.float32 else on_integers
+        return left(left, right), lambda context, builder, signature, args: getattr(builder, instruction)(
+            *args
+        )
+
+    @overload(operation)
+    def _(left, right):  # type: ignore[no-untyped-def]  # numba compares this signature with the lambda's
+        return (
+            (lambda left, right: apply(left, right)) if isinstance(left, Vector) and left == right else None
+        )
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+
+
+@intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, total: Any) -> Any:
+    """``left * right + total``, on floats."""
+    return total(left, right, total), lambda context, builder, signature, args: _call(
+        builder, "llvm.fmuladd", args
+    )
+
+
+def _choice(comparison: str) -> Any:
+    @intrinsic
+    def choose(typing: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(comparison, *args), *args)
+
+        return left(left, right), generate
+
+    return choose
+
+
+minimum = _choice("<")
+maximum = _choice(">")
+
+
+def _add_neighbours(builder: Any, left: Any, right: Any, count: int) -> Any:
+    """The first `count` sums of two neighbouring lanes, reading `left` and then `right`."""
+    return builder.fadd(*(_shuffle(builder, left, right, list(range(i, 2 * count, 2))) for i in (0, 1)))
+
+
+def _fold(builder: Any, vector: Any, count: int) -> Any:
+    while vector.type.count > count:
+        vector = _add_neighbours(builder, vector, vector, vector.type.count // 2)
+    return vector
+
+
+@intrinsic
+def lane_sum(typing: Any, vector: Any) -> Any:
+    """Add up the lanes of a float vector."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(_fold(builder, args[0], 1), _INT32(0))
+
+    return vector.dtype(vector), generate
+
+
+@intrinsic
+def lane_sums(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The `lane_sum` of four vectors at once, as a vector of four."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right = (_add_neighbours(builder, args[i], args[i + 1], LANES) for i in (0, 2))
+        return _fold(builder, _add_neighbours(builder, left, right, LANES), 4)
+
+    return Vector(types.float32, 4)(a, b, c, d), generate
+
+
+@intrinsic
+def transpose(
+    typing: Any, source: Any, offset: Any, stride: Any, target: Any, starts: Any, first: Any, shift: Any
+) -> Any:
+    """Copy a square of `LANES` floats a side, turning its columns into rows.
+
+    Row ``i`` of the square is read at ``offset + i * stride`` in `source`. Column ``j`` is written
+    at ``starts[first + j] + shift`` in `target`.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def element(argument: int, base: Any, step: Any) -> Any:
+            return _address(
+                context, builder, signature.args[argument], args[argument], builder.add(base, step)
+            )
+
+        index, kind = args[1].type, ir.VectorType(ir.FloatType(), LANES)
+        rows = [
+            _read(builder, element(0, args[1], builder.mul(args[2], index(i))), kind) for i in range(LANES)
+        ]
+        # Each round swaps one bit of the row number with the same bit of the lane number.
+        for bit in (1, 2, 4, 8):
+            low = [LANES + lane - bit if lane & bit else lane for lane in range(LANES)]
+            high = [LANES + lane if lane & bit else lane + bit for lane in range(LANES)]
+            rows = [
+                _shuffle(builder, rows[i & ~bit], rows[i | bit], high if i & bit else low)
+                for i in range(LANES)
+            ]
+        for j, row in enumerate(rows):
+            start = builder.load(element(4, args[5], index(j)))
+            _write(builder, element(3, start, args[6]), row)
+
+    return types.void(source, types.intp, types.intp, target, starts, types.intp, types.intp), generate

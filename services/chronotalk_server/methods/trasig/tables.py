@@ -1,0 +1,112 @@
+"""The tables of a finished schedule."""
+
+import numpy as np
+import pandas as pd
+
+from . import warps
+from .plan import Plan
+from .profiles import FLAT, scores
+from .schedule import Schedule
+from .significance import adjust
+
+STATUSES = ["tested", "low_expression", "missing_subunit", "missing_gene"]
+DRIVERS = ["both", "ligand", "receptor"]
+
+
+def interactions(schedule: Schedule) -> pd.DataFrame:
+    """One row for each ligand-receptor pair on each edge pair, highest z first.
+
+    Text columns are categorical. The index numbers the tests: ``edge_pair * n_pairs + pair``.
+    """
+    plan = schedule.plan
+    pvalue, pvalue_timing = schedule.pvalues("enrichment"), schedule.pvalues("timing")
+    padj = adjust(plan, pvalue)
+    padj_timing = adjust(plan, pvalue_timing) if schedule.timing else pvalue_timing
+    significant, in_step = padj <= schedule.fdr, padj_timing <= schedule.fdr
+    z = schedule.z()
+    status = np.where(plan.in_data, np.where(plan.tested, 0, 1), np.where(plan.lacks_subunit, 2, 3))
+    ligand_fold = np.where(plan.in_data, plan.folds[plan.ligand].T[plan.source], np.nan)
+    receptor_fold = np.where(plan.in_data, plan.folds[plan.receptor].T[plan.target], np.nan)
+    peak, correlation = _timing_of_calls(plan, significant | in_step)
+
+    order = np.lexsort((status.ravel(), -z.ravel()))
+    edge_pair, pair = np.divmod(order, len(plan.ligand))
+
+    def ranked(table: np.ndarray) -> np.ndarray:
+        return table.ravel()[order]
+
+    columns = {
+        "source": _labels(plan.edge_names, plan.source[edge_pair]),
+        "target": _labels(plan.edge_names, plan.target[edge_pair]),
+        "ligand_complex": _labels(plan.ligand_names, pair),
+        "receptor_complex": _labels(plan.receptor_names, pair),
+        "score": ranked(plan.observed),
+        "pvalue": ranked(pvalue),
+        "padj": ranked(padj),
+        "significant": ranked(significant),
+        "status": pd.Categorical.from_codes(ranked(status), STATUSES),
+        "z": ranked(z),
+        "pvalue_timing": ranked(pvalue_timing),
+        "padj_timing": ranked(padj_timing),
+        "ligand_fold": ranked(ligand_fold),
+        "receptor_fold": ranked(receptor_fold),
+        "driver": pd.Categorical.from_codes(
+            ranked(np.where(plan.tested, _driver(ligand_fold, receptor_fold), -1)), DRIVERS
+        ),
+        "in_step": ranked(in_step),
+        "peak_position": ranked(peak),
+        "correlation": ranked(correlation),
+    }
+    if schedule.adaptive:
+        columns["pvalue_is_bound"] = ranked(schedule.is_bound("enrichment"))
+        columns["pvalue_timing_is_bound"] = ranked(schedule.is_bound("timing"))
+    return pd.DataFrame(columns, index=order, copy=False)
+
+
+def edge_pairs(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
+    """Count the tests and calls of each edge pair in `interactions`; after `align`, add its warp."""
+
+    def count(column: str) -> np.ndarray:
+        return np.bincount(table.index[table[column]] // len(plan.ligand), minlength=len(plan.source))
+
+    counts = pd.DataFrame(
+        {
+            "source": plan.edge_names[plan.source],
+            "target": plan.edge_names[plan.target],
+            "n_tested": plan.tested.sum(axis=1),
+            "n_significant": count("significant"),
+            "n_in_step": count("in_step"),
+        }
+    )
+    if plan.align == "none":
+        return counts
+    return counts.assign(lag=warps.LAG[plan.warp], stretch=warps.STRETCH[plan.warp])
+
+
+def _labels(names: np.ndarray, index: np.ndarray) -> pd.Categorical:
+    codes, categories = pd.factorize(names.astype(object))
+    return pd.Categorical.from_codes(codes[index], categories)
+
+
+def _driver(ligand_fold: np.ndarray, receptor_fold: np.ndarray) -> np.ndarray:
+    """``both`` if each partner is above its mean over all cells, or they are level; else the higher."""
+    level = np.isclose(ligand_fold, receptor_fold, rtol=FLAT, atol=0)
+    both = (np.minimum(ligand_fold, receptor_fold) > 1 + FLAT) | level
+    return np.where(both, 0, np.where(ligand_fold > receptor_fold, 1, 2))
+
+
+def _timing_of_calls(plan: Plan, called: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sender's position where each call's product peaks, and the correlation of its two curves."""
+    peak, correlation = np.full((2, *called.shape), np.nan)
+    for edge_pair in np.flatnonzero(called.any(axis=1)):
+        pairs = np.flatnonzero(called[edge_pair])
+        position, sent, received = plan.curves(edge_pair, pairs)
+        peak[edge_pair, pairs] = np.clip(position[(sent * received).argmax(axis=1)], 0, 1)
+        if plan.warp[edge_pair] == warps.IDENTITY:
+            filled = plan.window_sizes[[plan.source[edge_pair], plan.target[edge_pair]]].all(axis=0)
+            if not filled.any():
+                continue
+            sent, received = sent[:, filled], received[:, filled]
+        spreads = np.sqrt(scores(sent, sent, "cov") * scores(received, received, "cov"))
+        correlation[edge_pair, pairs] = scores(sent, received, "cov") / np.where(spreads > 0, spreads, np.inf)
+    return peak, np.clip(correlation, -1, 1)
