@@ -28,6 +28,7 @@ PACKAGES = {
     "initdb": "postgresql",
     "kube-apiserver": "kubernetes-server",
     "minio": "minio-server",
+    "openssl": "openssl",
     "postgres": "postgresql",
 }
 IS_ROOT = os.geteuid() == 0
@@ -89,8 +90,25 @@ def wait_until(condition, seconds=60, what="the condition"):
 
 def answers(url, **options):
     with suppress(httpx.TransportError):
-        return httpx.get(url, trust_env=False, **{"verify": False, **options}).is_success
+        return httpx.get(url, trust_env=False, verify=False, **options).is_success
     return False
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, int(port))) == 0
+
+
+def write_certificate(folder):
+    """A self-signed certificate for loopback, as the files of a Kubernetes TLS Secret."""
+    options = (
+        f"-x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:{LOOPBACK} -keyout tls.key"
+    )
+    folder.mkdir(exist_ok=True)
+    command = [program("openssl"), "req", *options.split(), "-out", "tls.crt"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    shutil.copy(folder / "tls.crt", folder / "ca.crt")
+    return folder
 
 
 class Process:
@@ -201,8 +219,8 @@ class MinIO(Process):
 class PostgreSQL(Process):
     stop_signal = signal.SIGQUIT  # no checkpoint and no goodbyes, but its children end too
 
-    def __init__(self, folder):
-        self.port, self.password = free_port(), secrets.token_hex(16)
+    def __init__(self, folder, password=None):
+        self.port, self.password = free_port(), password or secrets.token_hex(16)
         (folder / "password").write_text(self.password)
         user = {"cwd": folder}
         if IS_ROOT:
@@ -235,11 +253,62 @@ class PostgreSQL(Process):
         return False
 
 
+class Etcd(Process):
+    def __init__(self, folder):
+        self.url, peer = (f"http://{LOOPBACK}:{free_port()}" for _ in range(2))
+        flags = {
+            "data-dir": folder / "data",
+            "listen-client-urls": self.url,
+            "advertise-client-urls": self.url,
+            "listen-peer-urls": peer,
+            "initial-advertise-peer-urls": peer,
+            "initial-cluster": f"default={peer}",
+        }
+        command = [program("etcd"), *(f"--{name}={value}" for name, value in flags.items())]
+        super().__init__(command, folder / "etcd.log", lambda: answers(f"{self.url}/health"), env={})
+
+
+class KubeApiServer(Process):
+    """It checks and stores objects. No controller acts on them, and no pod runs."""
+
+    def __init__(self, folder, etcd):
+        port, token, tls = free_port(), secrets.token_hex(16), write_certificate(folder / "tls")
+        url, headers = f"https://{LOOPBACK}:{port}", {"authorization": f"Bearer {token}"}
+        (folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
+        self.api = httpx.Client(base_url=url, headers=headers, verify=False, trust_env=False, timeout=60)
+        self.helm_env = {
+            "HOME": str(folder),
+            "HELM_KUBEAPISERVER": url,
+            "HELM_KUBETOKEN": token,
+            "HELM_KUBECAFILE": str(tls / "ca.crt"),
+        }
+        flags = {
+            "etcd-servers": etcd.url,
+            "bind-address": LOOPBACK,
+            "advertise-address": LOOPBACK,
+            "secure-port": port,
+            "endpoint-reconciler-type": "none",
+            "tls-cert-file": tls / "tls.crt",
+            "tls-private-key-file": tls / "tls.key",
+            "token-auth-file": folder / "tokens.csv",
+            "authorization-mode": "RBAC",
+            "service-account-issuer": url,
+            "service-account-key-file": tls / "tls.key",
+            "service-account-signing-key-file": tls / "tls.key",
+            "service-cluster-ip-range": "10.0.0.0/24",
+            "disable-admission-plugins": "ServiceAccount",
+        }
+        command = [program("kube-apiserver"), *(f"--{name}={value}" for name, value in flags.items())]
+        super().__init__(
+            command, folder / "kube-apiserver.log", lambda: answers(f"{url}/readyz", headers=headers), env={}
+        )
+
+
 @contextmanager
-def running(server_type):
+def running(server_type, **options):
     """A new server of that type, with its data in a temporary folder."""
     with (
         tempfile.TemporaryDirectory(prefix="chronotalk-test-") as folder,
-        server_type(Path(folder)) as server,
+        server_type(Path(folder), **options) as server,
     ):
         yield server
