@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
+from chronotalk_server.methods.blas import one_blas_thread
 from chronotalk_server.methods.feedback import InputError, Notes, Progress, ignore_progress, listing
 from chronotalk_server.methods.quantc import ordering, tables
 from chronotalk_server.methods.quantc.blocks import Expression, Workers
@@ -64,7 +64,7 @@ def run_quantc(
     """
     workers = Workers(threads, progress)
     # A threaded BLAS rounds differently with each number of threads, and k-means would show it.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         clustering = find_states(Expression.of(values), settings, notes, workers.between(0, 0.8))
         kept = clustering.expression
         cell_names = pd.Index(np.asarray(cells, object)[kept.cells], name="cell")
