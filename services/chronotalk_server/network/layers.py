@@ -79,6 +79,7 @@ def _test_markers(
     tests = tests[tests["padj"] <= _MARKER_FDR].groupby("group").head(_LISTED_MARKERS)
     ranked = tests.assign(group=np.array(states.names, object)[tests["group"]])
     work.publish("group_markers", ranked)
+    work.save_table("selected_genes", pd.DataFrame({"gene": genes}))
     return genes, ranked.rename(columns={"group": "state"})
 
 

@@ -41,7 +41,7 @@ def score_signalling(
         progress=work.progress,
     )
     _warn_of_doubts(result, pairs, work.notes)
-    network = f"{pathway.summary['pathway']} signalling".strip()
+    network = f"{pathway.summary['pathway'] or 'SoptSC'} signalling"
     centrality = centrality_table(
         result.consensus, states.names, work.notes, network=network, replicates=result.replicates
     )

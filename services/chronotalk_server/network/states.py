@@ -89,4 +89,4 @@ def _states(
 
 
 def _natural(name: str) -> tuple[list[str], str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)], name
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)], name
