@@ -39,6 +39,8 @@ def test_a_small_file_that_unpacks_huge_is_refused_early(tmp_path):
         survey(write(tmp_path / "x", start + MEGABYTE_OF_ZEROS * 1000))
     with refused("LIMIT_EXCEEDED", "500 times its size"):
         survey(files.zipped(tmp_path / "x", parts))
+    with refused("LIMIT_EXCEEDED", "1,000,000 columns"):
+        survey(write(tmp_path / "x", start + MEGABYTE_OF_ZEROS * 3))
     with refused("NOT_A_TABLE", "line too long"):
         survey(write(tmp_path / "x", start + MEGABYTE_OF_ZEROS * 40))
     with refused("LIMIT_EXCEEDED", "500 times its size"):

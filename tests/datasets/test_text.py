@@ -49,6 +49,11 @@ def test_points_that_may_mark_thousands_are_not_taken_for_decimals(tmp_path):
         read(write(tmp_path / "x", "gene;a;b\nDLL1;1.200;0\nNOTCH1;35;22.000\n"))
 
 
+def test_a_matrix_without_a_header_is_refused(tmp_path):
+    with refused("NOT_A_MATRIX", "first row"):
+        survey(write(tmp_path / "x", TABLE.to_csv(header=False)))
+
+
 def test_an_empty_field_is_not_taken_for_zero(tmp_path):
     table = TABLE.copy()
     table.iloc[-1, -1] = np.nan

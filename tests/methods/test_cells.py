@@ -67,6 +67,15 @@ def test_the_id_column_may_be_anywhere_and_beats_row_numbers():
     )
 
 
+def test_row_numbers_never_join_a_table_by_position():
+    numbered = pd.Index(["0", "1", "2"])
+
+    with refused("CELLS_DO_NOT_MATCH", "'AAC-1'"):
+        join(numbered, row=["0", "1", "2"], barcode=["AAC-1", "AAG-1", "ACT-1"], edge=list("abc"))
+    with refused("CELLS_DO_NOT_MATCH", "shift by one"):
+        join(numbered, cell=["1", "2", "3"], edge=list("abc"))
+
+
 def test_ids_that_r_rewrote_match_with_a_warning():
     joined = join(cell=["X7", "ACT.1", "AAG.1", "AAC.1"], edge=list("abcd"))
 

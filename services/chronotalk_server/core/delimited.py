@@ -13,6 +13,7 @@ from chronotalk_server.methods.feedback import InputError
 HEAD_LINES = 60
 _FEWEST_HEAD_LINES = 8
 _HEAD_CHARACTERS = 1 << 19
+_MOST_FIELDS = 1_000_000
 _LONGEST_LINE = 1 << 25
 
 Row = list[str]
@@ -43,6 +44,11 @@ def read_head(file: IO[str], filename: str) -> tuple[str, list[Row]]:
     """A text table's separator, and its first lines split into fields."""
     lines: list[str] = []
     for line in lines_of(file, filename):
+        if max(map(line.count, "\t;, |")) > _MOST_FIELDS:
+            raise InputError(
+                "LIMIT_EXCEEDED",
+                f"{filename!r} has more than the limit of {_MOST_FIELDS:,} columns of text; save it as h5ad.",
+            )
         lines.append(line)
         size = sum(map(len, lines))
         enough = len(lines) >= _FEWEST_HEAD_LINES and size > _HEAD_CHARACTERS

@@ -180,10 +180,12 @@ def symbols_for_ensembl_ids(names: Sequence[str], keep: Container[str] = ()) -> 
     """Replace each Ensembl id, versioned or not, by its symbol where one is known."""
     symbols = list(names)
     ids = [(place, id_) for place, name in enumerate(names) if (id_ := _ENSEMBL_ID.fullmatch(name))]
-    for organism, prefix in (("human", None), ("mouse", "MUS")):
+    for prefix in (None, "MUS"):
         numbers = {place: int(id_[2]) for place, id_ in ids if id_[1] == prefix and id_[0] not in keep}
         if numbers:
-            known = dict(_rows(bundled.ensembl_ids(organism), "number", list(numbers.values())))
+            known = dict(
+                _rows(bundled.ensembl_ids("mouse" if prefix else "human"), "number", list(numbers.values()))
+            )
             for place, number in numbers.items():
                 symbols[place] = known.get(number, names[place])
     return symbols

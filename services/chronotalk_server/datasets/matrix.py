@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import numpy as np
 from scipy import sparse
@@ -79,7 +79,7 @@ def stage(request: StoreMatrixRequest, work: Workspace) -> None:
 
 def _choose_scale(asked: str, profile: ValueProfile, notes: Notes) -> Scale:
     if asked in _CONVERSIONS and profile.scale != "signed":
-        scale = cast(Scale, asked)
+        scale: Scale = asked
         notes.info("SCALE", f"As --scale says, the values are {_CONVERSIONS[scale]}.")
     else:
         scale = profile.scale

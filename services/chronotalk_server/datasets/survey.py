@@ -24,6 +24,7 @@ from chronotalk_server.datasets.values import Faults, Selection
 from chronotalk_server.methods import cells as cell_tables
 from chronotalk_server.methods.feedback import InputError, Notes, listing
 from chronotalk_server.methods.normalise import ValueProfile
+from chronotalk_server.methods.trajectory.advice import fitting_options
 
 VERSION = 1
 
@@ -54,7 +55,7 @@ class _Survey:
 def stage(request: SurveyRequest, work: Workspace) -> None:
     reader = open_reader(work, work.progress)
     file = work.file("cells")
-    table = file and _CellTable(file.filename, read_table(file.path, file.filename))
+    table = _CellTable(file.filename, read_table(file.path, file.filename)) if file else None
     survey = _choose_matrix(reader, request.input.layer, table, request.allow_negative)
     cells, genes, selection = survey.cells, GeneIndex.of(survey.genes), survey.selection
 
@@ -85,7 +86,11 @@ def stage(request: SurveyRequest, work: Workspace) -> None:
         columns={key: cell_tables.describe_column(cells, key) for key in cells},
     )
     if request.describe:
-        work.summary.update(guesses=cell_tables.guess_columns(cells), coverage=_coverage(genes))
+        work.summary.update(
+            guesses=cell_tables.guess_columns(cells),
+            suggestions=fitting_options(cells),
+            coverage=_coverage(genes),
+        )
 
 
 def _choose_matrix(reader: Reader, asked: str, table: _CellTable | None, allow_negative: bool) -> _Survey:

@@ -5,7 +5,7 @@ as numbers; a column from an h5ad keeps its type. Both read alike through this m
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -176,11 +176,21 @@ def _as_r_names(ids: pd.Index) -> pd.Index:
 def id_column(table: pd.DataFrame, ids: pd.Index) -> str:
     """The column that names most of `ids`; of equals, one headed like ``cell``, else the first."""
     names = sorted(table.columns, key=lambda name: not _ID_HEADER.fullmatch(name))
+    if _ID_HEADER.fullmatch(names[0]) and table[names[0]].is_unique:
+        # Beside real ids, row numbers would join by position to a matrix whose cells are numbered.
+        names = [names[0], *(name for name in names[1:] if _first_number(table[name]) is None)]
     distinct = {name: pd.Index(table[name].unique()).astype(str) for name in names}
     exact = {name: int(values.isin(ids).sum()) for name, values in distinct.items()}
     if 2 * max(exact.values()) >= len(table):
         return max(names, key=exact.__getitem__)
     return max(names, key=lambda name: (match_ids(ids, distinct[name]) >= 0).sum())
+
+
+def _first_number(ids: Collection[str]) -> int | None:
+    """0 or 1 if the ids just count up from there, in any order."""
+    if not all(map(str.isdigit, ids)):
+        return None
+    return next((n for n in (0, 1) if set(ids) == set(map(str, range(n, n + len(ids))))), None)
 
 
 def join_cells(
@@ -207,6 +217,12 @@ def join_cells(
         )
     table = table[table[key] != ""]
     theirs = pd.Index(table[key]).astype(str)
+    if len(ids) == len(theirs) and {_first_number(ids), _first_number(theirs)} == {0, 1}:
+        raise InputError(
+            "CELLS_DO_NOT_MATCH",
+            f"The matrix numbers its cells from {_first_number(ids)} and {filename!r} from "
+            f"{_first_number(theirs)}, so every row would shift by one. Use the same ids in both.",
+        )
     places = match_ids(ids, theirs)
     matched = places >= 0
     if not matched.any() or 2 * matched.sum() < len(theirs):

@@ -91,10 +91,10 @@ class Reader(ABC):
 
 def dense_block(first_cell: int, first_gene: int, values: np.ndarray) -> Block:
     """Compress dense rows, several times faster than scipy does by way of coordinates."""
-    stored = values != 0
-    places = np.flatnonzero(stored)
+    places = np.flatnonzero(values != 0)
     indptr = np.searchsorted(places, np.arange(len(values) + 1) * values.shape[1])
-    data = values.ravel()[places].astype(np.float32)
+    with np.errstate(over="ignore"):  # what overflows is refused later, as infinite
+        data = values.ravel()[places].astype(np.float32)
     return Block(
         first_cell, first_gene, sparse.csr_matrix((data, places % values.shape[1], indptr), values.shape)
     )

@@ -101,7 +101,7 @@ def _column(item: h5py.Dataset | h5py.Group) -> Any:
         return pd.Categorical.from_codes(read_array(item["codes"]), _column(item["categories"]))
     if "mask" in item:
         values, missing = read_array(item["values"]), read_array(item["mask"]).astype(bool)
-        return pd.array(np.where(missing, None, values.astype(object))) if missing.any() else values
+        return pd.Series(values).convert_dtypes().mask(missing).array if missing.any() else values
     return None
 
 

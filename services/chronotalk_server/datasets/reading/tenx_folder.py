@@ -48,11 +48,14 @@ class TenxFolderReader(Reader):
             for genes, cells, values in self._entries(file, min(size, _MOST_LINES_AT_ONCE)):
                 if min(genes.min(), cells.min()) < 0 or genes.max() >= n_genes or cells.max() >= n_cells:
                     raise unpacking.damaged(self.filename, "matrix.mtx has values outside its shape")
-                n_read += len(values)
+                if (n_read := n_read + len(values)) > n_values:
+                    raise unpacking.damaged(
+                        self.filename, f"matrix.mtx has more than its {n_values:,} values"
+                    )
                 first = int(cells.min())
                 shape = int(cells.max()) + 1 - first, n_genes
                 yield Block(first, 0, sparse.csr_matrix((values, (cells - first, genes)), shape))
-        if n_read != n_values:
+        if n_read < n_values:
             raise unpacking.damaged(self.filename, f"matrix.mtx has {n_read:,} of its {n_values:,} values")
 
     def _entries(self, file: IO[str], size: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -81,6 +84,8 @@ class TenxFolderReader(Reader):
         if not re.fullmatch(r"\s*([0-9]{1,18}\s+){2}[0-9]{1,18}\s*", sizes):
             raise unpacking.damaged(self.filename, "matrix.mtx does not state its size")
         n_genes, n_cells, n_values = map(int, sizes.split())
+        if n_values > n_genes * n_cells:
+            raise unpacking.damaged(self.filename, "matrix.mtx claims more values than it has room for")
         return n_genes, n_cells, n_values
 
     def _names(self, part: str, expected: int) -> list[list[str]]:

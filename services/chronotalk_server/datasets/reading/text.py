@@ -159,7 +159,8 @@ class TextReader(Reader):
             labels.add(0)
         numbered = all(map(str.isdigit, columns[0])) and len(set(columns[0])) == len(columns[0])
         unnamed = name_place not in worded and (not numbered or share_of_genes(names[:1]) > 0)
-        if unnamed or 2 * len(worded) > len(names) or len(names) - len(labels) < 2:
+        headless = all(map(_NUMBER.fullmatch, names[1:])) and share_of_genes(names[:1]) > 0
+        if unnamed or headless or 2 * len(worded) > len(names) or len(names) - len(labels) < 2:
             raise InputError(
                 "NOT_A_MATRIX",
                 f"{self.filename!r} is not an expression matrix: one needs names in its first row and its "
