@@ -46,6 +46,14 @@ def test_the_test_is_welchs_on_the_samples_scores():
     )
 
 
+def test_two_samples_that_happen_to_agree_borrow_no_certainty_from_a_larger_group():
+    table, _ = compare(*levels(c1=4, c2=5, c3=6, c4=7, c5=8, t1=3, t2=3.1))
+    welch = stats.ttest_ind([3, 3.1], [4, 5, 6, 7, 8], equal_var=False)
+
+    assert welch.pvalue < 0.02
+    assert table.pvalue[0] == pytest.approx(2 * stats.t.cdf(welch.statistic, df=2))
+
+
 def test_a_paired_design_matches_donors_and_drops_the_unmatched():
     table, notes = compare(*levels(c0=50, c1=1, c2=10, c3=20, t3=22, t2=11.5, t1=2), paired_by="donor")
     row, expected = table.iloc[0], stats.ttest_rel([4, 23, 44], [2, 20, 40])

@@ -88,7 +88,7 @@ def _enrich_calls(
     def genes(chosen: np.ndarray) -> np.ndarray:
         return np.unique(np.fromiter(chain.from_iterable(genes_of_pair[chosen]), int))
 
-    tables = []
+    tables: list[pd.DataFrame] = []
     for method, calls in methods.items():
         for edge_pair, source, target in name_edge_pairs(plan).itertuples():
             work.progress(len(tables), len(methods) * len(plan.source))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from chronotalk_server.methods.feedback import Progress, ignore_progress
 from chronotalk_server.methods.plans import expression_of, name_tests
@@ -69,7 +70,7 @@ def compare_conditions(
     for done, condition in enumerate(design.others):
         results = pd.DataFrame(np.nan, index=range(plan.tested.sum()), columns=_RESULTS)
         stops = np.cumsum(plan.tested.sum(axis=1))
-        for edge_pair in np.flatnonzero(plan.tested.any(axis=1)):
+        for edge_pair in np.flatnonzero(plan.tested.any(axis=1)).tolist():
             progress(done * len(stops) + edge_pair, len(design.others) * len(stops))
             sender, receiver = edges[plan.source[edge_pair]], edges[plan.target[edge_pair]]
             pairs = np.flatnonzero(plan.tested[edge_pair])
@@ -170,16 +171,23 @@ def _t_test(ours: np.ndarray, theirs: np.ndarray, paired: bool) -> dict[str, np.
 
     spread = (ours - theirs).std(axis=0) if paired else ours.std(axis=0) + theirs.std(axis=0)
     varies = spread > ROUNDING * (ours.mean(axis=0) + theirs.mean(axis=0)).clip(ROUNDING)
-    pvalue, (low, high) = np.ones(len(varies)), np.full((2, len(varies)), np.nan)
     if paired:
-        differences = DescrStatsW((ours - theirs)[:, varies])
-        pvalue[varies] = differences.ttest_mean()[1]
-        low[varies], high[varies] = differences.tconfint_mean()
+        error, dof = DescrStatsW((ours - theirs)[:, varies]).std_mean, len(ours) - 1
     else:
         groups = CompareMeans.from_data(ours[:, varies], theirs[:, varies])
-        pvalue[varies] = groups.ttest_ind(usevar="unequal")[1]
-        low[varies], high[varies] = groups.tconfint_diff(usevar="unequal")
-    return {"pvalue": pvalue, "padj": _adjusted(pvalue), "ci_low": low, "ci_high": high}
+        # Welch's degrees of freedom run high when the smaller group is the noisier and happens to agree.
+        most = 2 * (min(len(ours), len(theirs)) - 1)
+        error, dof = groups.std_meandiff_separatevar, np.minimum(groups.dof_satt(), most)
+    effect = ours.mean(axis=0) - theirs.mean(axis=0)
+    pvalue, margin = np.ones(len(effect)), np.full(len(effect), np.nan)
+    pvalue[varies] = 2 * special.stdtr(dof, -np.abs(effect[varies]) / error)
+    margin[varies] = error * special.stdtrit(dof, 0.975)
+    return {
+        "pvalue": pvalue,
+        "padj": _adjusted(pvalue),
+        "ci_low": effect - margin,
+        "ci_high": effect + margin,
+    }
 
 
 def _adjusted(pvalues: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from .design import Design
 from .replicates import MIN_CELLS
 
 N_FINDINGS = 5
+NARROW_OVERLAP = 0.5
 UNEVEN_DEPTH = 1.5
 
 
@@ -63,6 +64,8 @@ def _sentence(call: Any) -> str:
         change = "present only" if call.effect > 0 else "absent"
     else:
         change = f"{2 ** abs(call.log2_fold_change):.1f} times {'higher' if call.effect > 0 else 'lower'}"
+    if call.share_compared < NARROW_OVERLAP:
+        where += f", over the {call.share_compared:.0%} of windows that both conditions cover"
     return (
         f"{call.ligand_complex} to {call.receptor_complex}, {where}: {change} in {call.condition!r} "
         f"(adjusted p = {call.padj:.2g})."

@@ -43,7 +43,7 @@ class EdgeProfiles:
         self.covered = np.zeros((n_replicates, windows.shape[1]), dtype=bool)
         self._weights: dict[int, np.ndarray] = {}
         self._self_weight = np.zeros(self.covered.shape)
-        for number in np.flatnonzero(counts.sum(axis=1) >= MIN_CELLS):
+        for number in np.flatnonzero(counts.sum(axis=1) >= MIN_CELLS).tolist():
             weights, reached = _cell_weights(counts[number], windows)
             self._weights[number] = weights
             self._self_weight[number] = counts[number] @ weights**2
