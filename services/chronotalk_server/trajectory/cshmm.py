@@ -67,6 +67,8 @@ def infer(
         threads=work.threads,
         progress=work.progress,
     )
+    if parents is None:
+        start = start.named_after(fit.edge, times)
     for name, table in parameter_tables(fit, start, [dataset.genes.names[gene] for gene in genes]).items():
         work.publish(f"cshmm_{name}", table)
     return to_placement(fit, start, ids, work.notes)

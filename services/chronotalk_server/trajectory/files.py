@@ -19,7 +19,7 @@ KNOWN_COLUMNS = ("edge", "parent", "position", "pseudotime", "cell_id", "from", 
 
 @dataclass(frozen=True)
 class Brought:
-    """What a file holds: a table with a row for each cell, a tree, or both."""
+    """What a file holds: a table of text with a row for each cell, a tree, or both."""
 
     cells: pd.DataFrame | None = None
     parents: Parents | None = None
@@ -67,4 +67,4 @@ def _from_dynverse(
     progressions = pd.DataFrame({key: labels(table, key) for key in ("cell_id", "from", "to")})
     progressions["percentage"] = numbers(table, "percentage", "A dynverse progression")
     placement = from_progressions(progressions, network, root=root, notes=notes)
-    return Brought(placement.cells.reset_index(), placement.parents)
+    return Brought(placement.cells.reset_index().astype(str), placement.parents)

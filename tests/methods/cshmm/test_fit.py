@@ -145,6 +145,14 @@ def test_edges_are_named_by_time_where_a_label_recurs_and_a_tiny_cluster_joins_i
     assert list(start.edge) == [0, 0, 1, 1, 2, 2, 2]
 
 
+def test_the_time_in_an_edges_name_follows_its_cells():
+    start = cshmm.Start(
+        ["1_a", "2_a", "2_b"], np.array([-1, 0, 0]), np.array([0, 0, 1, 2]), [("1", ""), ("2", ""), ("2", "")]
+    )
+
+    assert start.named_after(np.array([0, 1, 1, 2]), as_times("1122")).names == ["1_a", "1_b", "2_a"]
+
+
 def test_a_time_with_a_single_cell_or_identical_cells_is_one_edge():
     expression = sparse.csr_array(np.repeat(np.eye(3, 20, dtype=np.float32), [5, 1, 30], axis=0))
 

@@ -1,8 +1,9 @@
 """The starting tree: from sampling times, with or without cluster labels, or from the user."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import cycle
 from string import ascii_lowercase
 
 import numpy as np
@@ -24,11 +25,23 @@ SILHOUETTE_SLACK = 0.1
 
 @dataclass(frozen=True)
 class Start:
-    """Each edge's name and parent (`ROOT` for none), and each cell's edge."""
+    """Each edge's name and parent (`ROOT` for none), and each cell's edge.
+
+    `clusters` has each edge's sampling time and label (empty from k-means), if it was made from those.
+    """
 
     names: list[str]
     parent: np.ndarray
     edge: np.ndarray
+    clusters: Sequence[tuple[str, str]] = ()
+
+    def named_after(self, edge: np.ndarray, times: pd.Series) -> "Start":
+        """Rename the edges once cells have moved to `edge`, so that the time in a name is that of most of them."""
+        clusters = [
+            (times[edge == number].mode()[0] if number in edge else time, label)
+            for number, (time, label) in enumerate(self.clusters)
+        ]
+        return replace(self, names=_edge_names(clusters), clusters=clusters)
 
 
 def start_from_tree(labels: pd.Series, parents: Parents) -> Start:
@@ -81,7 +94,7 @@ def start_from_times(
         if labels is None:
             wanted = n_clusters[level] if n_clusters else None if level else 1
             tick = partial(progress, level, len(time_names))
-            cluster = np.array(list(ascii_lowercase))[_k_means(cells, time, wanted, min_cells, seed, tick)]
+            cluster = _k_means(cells, time, wanted, min_cells, seed, tick)
         else:
             cluster = labels.to_numpy()[rows]
         names, member, centres = _large_clusters(cells, cluster, min_cells)
@@ -90,10 +103,10 @@ def start_from_times(
         else:
             parent += list(len(clusters) - len(centres_before) + _nearest(centres, centres_before))
         edge[rows] = len(clusters) + member
-        clusters += [(time, name) for name in names]
+        clusters += [(time, "" if labels is None else name) for name in names]
         centres_before = centres
     _check_size(len(clusters))
-    return Start(_edge_names(clusters), np.array(parent), edge)
+    return Start(_edge_names(clusters), np.array(parent), edge, clusters)
 
 
 def _check_times(time_names: list[str], n_clusters: Sequence[int]) -> None:
@@ -188,9 +201,10 @@ def _nearest(points: np.ndarray | sparse.csr_array, centres: np.ndarray) -> np.n
     return ((centres**2).sum(axis=1) - 2 * (points @ centres.T)).argmin(axis=1)
 
 
-def _edge_names(clusters: list[tuple[str, str]]) -> list[str]:
-    """The clusters' own names if none comes twice, else with the time in front, else numbered too."""
-    plain = [name for _, name in clusters]
-    timed = [f"{time}_{name}" for time, name in clusters]
+def _edge_names(clusters: Sequence[tuple[str, str]]) -> list[str]:
+    """The labels if none comes twice, else the time and the label or a letter, else those numbered."""
+    letters = {time: cycle(ascii_lowercase) for time, _ in clusters}
+    plain = [label for _, label in clusters]
+    timed = [f"{time}_{label or next(letters[time])}" for time, label in clusters]
     numbered = [f"{name}_{number}" for number, name in enumerate(timed, 1)]
     return next(names for names in (plain, timed, numbered) if len(set(names)) == len(names))

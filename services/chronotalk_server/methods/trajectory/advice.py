@@ -9,8 +9,8 @@ from chronotalk_server.methods.cells import guess_columns
 from chronotalk_server.methods.feedback import listing
 
 
-def what_fits(cells: pd.DataFrame, edge_key: str = "") -> str:
-    """Sentences with the options that suit the cell table's columns, ready to be typed."""
+def fitting_options(cells: pd.DataFrame, edge_key: str = "") -> list[list[str]]:
+    """The ways to get a trajectory that suit the cell table's columns, best first, as command-line words."""
     guesses = guess_columns(cells)
     lineages = _numbered_alike(guesses["pseudotime"])
     pseudotimes = [key for key in guesses["pseudotime"] if key not in lineages]
@@ -25,12 +25,15 @@ def what_fits(cells: pd.DataFrame, edge_key: str = "") -> str:
         choices.append(["--lineage-keys", ",".join(lineages), *weighted])
         if edge:
             choices.append([*edge, "--lineage-keys", ",".join(lineages)])
-    brought = bool(choices)
     choices += [["--infer", "cshmm", "--time-key", key] for key in guesses["time"][:1]]
-    choices.append(["--infer", "quantc"])
+    return [*choices, ["--infer", "quantc"]]
 
+
+def what_fits(cells: pd.DataFrame, edge_key: str = "") -> str:
+    """Sentences that offer the `fitting_options`, ready to be typed."""
+    choices = fitting_options(cells, edge_key)
     fitting = "; or ".join(map(shlex.join, choices))
-    if brought:
+    if choices[0][0] != "--infer":
         return f"These options fit the cells' columns: {fitting}."
     seen = (
         f"The cells have the columns {listing(cells.columns, 20)}"
