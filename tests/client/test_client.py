@@ -105,6 +105,12 @@ def test_each_split_equals_a_run_on_its_subset(client, study):
     )
 
 
+def test_a_split_has_only_the_values_that_the_subset_leaves(client, study):
+    cells = client.trajectory(study[0], split_by="edge", subset="edge=b,c", **OPTIONS, report=False).cells
+
+    assert set(cells.split) == {"b", "c"}
+
+
 def test_a_query_equals_the_same_selection_in_pandas(job):
     table = job.result().interactions
     expected = table[(table.source == "a") & (table.pvalue < 0.5)].sort_values("score", ascending=False)

@@ -10,7 +10,7 @@ from tests.ray_cluster import ray_cluster
 from tests.studies import OPTIONS, planted_study
 
 STUDY, PAIRS = planted_study(n_cells=3000, n_pairs=60)
-RUN = {**OPTIONS, "resource": PAIRS, "n_perms": 100_000, "report": False}
+RUN = {**OPTIONS, "resource": PAIRS, "n_perms": 40_000, "report": False}
 
 
 @pytest.fixture

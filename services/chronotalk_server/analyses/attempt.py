@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import grpc
+
 from chronotalk.v1.analyses_pb2 import Analysis, Problem
 from chronotalk.v1.results_pb2 import AssembleResultRequest, Part
 from chronotalk.v1.stage_pb2 import Artifact, InputFile, StageContext
@@ -105,7 +107,12 @@ class Attempt:
             )
         if split and hasattr(request, "subset"):
             request.subset.append(f"{self.analysis.options.study.split_by}={split}")
-        self._artifacts[step.stage, split] = self._call_stage(step.stage, request, split)
+        try:
+            self._artifacts[step.stage, split] = self._call_stage(step.stage, request, split)
+        except grpc.RpcError as error:
+            if len(self._splits) == 1 or not split or explain(error).reason != "EMPTY_SUBSET":
+                raise
+            self._splits = [other for other in self._splits if other != split]  # --subset leaves none of it
 
     def _call_stage(self, name: str, request: Any, split: str = "") -> Artifact:
         stage, started = STAGES[name], time.perf_counter()

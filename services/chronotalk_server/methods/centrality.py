@@ -129,7 +129,7 @@ def _describe(table: pd.DataFrame, network: str, notes: Notes) -> None:
         return
     cut_off = table["group"][table[["in_closeness", "out_closeness"]].isna().any(axis=1)]
     if len(cut_off):
-        notes.warn(
+        notes.info(
             "UNREACHABLE_GROUPS",
             f"In the network of {network}, no path leads to, or none from, {listing(cut_off)}. "
             "That closeness is left empty, and the others average over the groups that they reach.",

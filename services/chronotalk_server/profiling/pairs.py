@@ -33,14 +33,14 @@ def stage(request: MatchPairsRequest, work: Workspace) -> None:
         raise over_limit("pairs", work.limits.pairs, f"{name!r} has {len(listed):,} pairs")
     genes = Dataset.open(work).genes
     pairs = match_pairs(listed, genes)
-    if all(max(columns) < 0 for columns in [*pairs["ligand_genes"], *pairs["receptor_genes"]]):
+    n_complete = int(is_complete(pairs).sum())
+    if not n_complete:
         raise InputError(
             "NO_GENES_IN_COMMON",
-            f"The list {name!r} shares no gene with the dataset: it has {listing(listed['ligand'].unique()[:4])}, "
-            f"and the dataset has {listing(genes.names[:4])}. Use human or mouse symbols or Ensembl ids, or give "
-            "--resource a list with the dataset's names.",
+            f"No pair of the list {name!r} has all its genes in the dataset: the list has "
+            f"{listing(listed['ligand'].unique()[:4])}, and the dataset has {listing(genes.names[:4])}. Use human "
+            "or mouse symbols or Ensembl ids, or give --resource a list with the dataset's names.",
         )
-    n_complete = int(is_complete(pairs).sum())
     _describe(name, listed, len(pairs), n_complete, genes, work.notes)
     work.save_table("pairs", pairs)
     work.summary.update(resource=name, n_pairs=len(pairs), n_complete=n_complete)
@@ -90,9 +90,7 @@ def _describe(
     if renamed := [f"{symbol} as {gene}" for symbol, gene in found.items() if symbol.upper() != gene.upper()]:
         how = "orthologs or old symbols" if genes.organism == "mouse" else "old symbols, ids or orthologs"
         notes.info("GENES_RENAMED", f"Matched through {how}: {listing(renamed, 4)}.")
-    if not n_complete:
-        notes.warn("NO_COMPLETE_PAIR", "No pair has all its genes in the dataset, so none can be tested.")
-    elif len(genes) < _FEW_GENES and len(found) < _FEW_OF_THE_LIST * len(symbols):
+    if len(genes) < _FEW_GENES and len(found) < _FEW_OF_THE_LIST * len(symbols):
         notes.warn(
             "FEW_GENES",
             f"The dataset has just {len(genes):,} genes, perhaps only the highly variable ones, so only "
