@@ -33,7 +33,7 @@ def embedded_backend(**overrides: object) -> Iterator[str]:
         suite.private_socket() as address,
     ):
         # These stay private whatever a server here is set to use, and a user who waits wants failures at once.
-        private = {
+        private: dict[str, object] = {
             "database_url": sa.URL.create("sqlite", database=str(scratch / "jobs.db")).render_as_string(),
             "store": str(cache.folder),
             "suite_token": "",

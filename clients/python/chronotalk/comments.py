@@ -21,7 +21,7 @@ def _comments() -> dict[str, str]:
     descriptors = FileDescriptorSet.FromString(
         Path(__file__).with_name("v1").joinpath("descriptors.binpb").read_bytes()
     )
-    found = {}
+    found: dict[str, str] = {}
     for file in descriptors.file:
         if file.package == "chronotalk.v1":
             text = {

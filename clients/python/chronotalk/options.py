@@ -80,10 +80,9 @@ class Option:
             setattr(group, self.name, value)
 
 
-OPTIONS = {
-    field.name: Option(group, field)
-    for group in options_pb2.Options.DESCRIPTOR.fields
-    for field in group.message_type.fields  # type: ignore[union-attr]
+_GROUPS: Any = options_pb2.Options.DESCRIPTOR.fields
+OPTIONS: dict[str, Option] = {
+    field.name: Option(group, field) for group in _GROUPS for field in group.message_type.fields
 }
 
 

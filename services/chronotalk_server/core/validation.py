@@ -17,7 +17,8 @@ def violations(request: Message) -> list[InputError]:
     """One error for each rule that the request breaks; those of options have the reason INVALID_OPTION."""
     found = []
     for violation in protovalidate.collect_violations(request):
-        path = [element.field_name for element in violation.proto.field.elements]
+        field = violation.proto.field
+        path = [element.field_name for element in field.elements] if field else ["request"]
         is_option = "options" in path and path[-1] in OPTIONS
         subject = OPTIONS[path[-1]].flag if is_option else ".".join(path)
         value = violation.field_value

@@ -16,7 +16,12 @@ LATE_WRITE_SECONDS = 3600
 def delete_dataset(runtime: Runtime, name: str, *only_if: sa.ColumnElement[bool]) -> bool:
     """Delete a dataset, and say whether there was one."""
     with runtime.database.transaction() as transaction:
-        bare = {"deleted": time.time(), "request_id": None, "display_name": "", "labels": {}}
+        bare: dict[str, object] = {
+            "deleted": time.time(),
+            "request_id": None,
+            "display_name": "",
+            "labels": {},
+        }
         if not transaction.execute(datasets.update().where(is_live(name), *only_if).values(bare)).rowcount:
             return False
         removed = transaction.execute(
@@ -41,14 +46,16 @@ def sweep(runtime: Runtime) -> None:
         expired = datasets.c.deleted.is_(None) & (datasets.c.used < cutoff) & ~is_busy
         for name in _names(runtime, expired):
             delete_dataset(runtime, name, expired)
-    for name in _names(runtime, datasets.c.deleted.is_not(None)):
+    finish_deletions(runtime)
+
+
+def finish_deletions(runtime: Runtime, *only_if: sa.ColumnElement[bool]) -> None:
+    """Remove what is left in the store of datasets that were deleted."""
+    is_settled = datasets.c.deleted < time.time() - LATE_WRITE_SECONDS
+    for name in _names(runtime, sa.and_(datasets.c.deleted.is_not(None), *only_if)):
         runtime.store.delete_prefix(name)
         with runtime.database.transaction() as transaction:
-            transaction.execute(
-                datasets.delete().where(
-                    datasets.c.name == name, datasets.c.deleted < now - LATE_WRITE_SECONDS
-                )
-            )
+            transaction.execute(datasets.delete().where(datasets.c.name == name, is_settled))
 
 
 def _names(runtime: Runtime, condition: sa.ColumnElement[bool]) -> list[str]:

@@ -20,10 +20,13 @@ LIBRARIES = "numpy", "scipy", "pandas", "numba", "statsmodels", "scikit-learn", 
 def provenance(
     analysis: Analysis, files: Mapping[str, InputFile], parts: Parts, last_notes: Notes
 ) -> dict[str, Any]:
-    notes = [(run.stage, run.split, note) for run in analysis.stages for note in run.notes]
+    notes: list[tuple[str, str, Any]] = [
+        (run.stage, run.split, note) for run in analysis.stages for note in run.notes
+    ]
+    notes += [("results", "", note) for note in last_notes]
     said = [
         {"kind": note.kind, "code": note.code, "message": note.message, "stage": stage, "split": split}
-        for stage, split, note in [*notes, *(("results", "", note) for note in last_notes)]
+        for stage, split, note in notes
     ]
     any_part = next(iter(parts.values()))
     return {

@@ -83,5 +83,5 @@ def _read_rows(file: pq.ParquetFile, rows: list[int]) -> list[dict[str, Any]]:
     return [records[row] for row in rows]
 
 
-def _as_json(value: object) -> object:
+def _as_json(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value

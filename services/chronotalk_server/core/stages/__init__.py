@@ -3,6 +3,7 @@
 import importlib
 from dataclasses import dataclass
 from types import ModuleType
+from typing import Any
 
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
@@ -30,7 +31,7 @@ class Stage:
 
     @property
     def method(self) -> MethodDescriptor:
-        services = self.request_type.DESCRIPTOR.file.services_by_name.values()
+        services: Any = self.request_type.DESCRIPTOR.file.services_by_name.values()
         return next(
             m for s in services for m in s.methods if GetMessageClass(m.input_type) is self.request_type
         )

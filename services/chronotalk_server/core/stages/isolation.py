@@ -74,7 +74,7 @@ def _follow(pipe: int, progress: Progress) -> Artifact | None:
                 case {"artifact": artifact}:
                     return json_format.ParseDict(artifact, Artifact())
                 case {"code": code, "reason": reason, "message": message, "retryable": retryable}:
-                    raise ServiceError(Code[code], reason, message, retryable=retryable)
+                    raise ServiceError(getattr(Code, code), reason, message, retryable=retryable)
 
 
 def _end_with_parent() -> None:
