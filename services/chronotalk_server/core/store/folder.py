@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from chronotalk_server.core.store.keys import checked
+
 
 class FolderStore:
     def __init__(self, root: Path) -> None:
@@ -39,6 +41,4 @@ class FolderStore:
             shutil.rmtree(self._path(prefix))
 
     def _path(self, key: str) -> Path:
-        if {"", ".", ".."} & set(key.split("/")):
-            raise ValueError(f"{key!r} is not an object key")
-        return self.root / key
+        return self.root / checked(key)

@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +18,7 @@ from minio.error import InvalidResponseError, S3Error, ServerError
 from chronotalk_server.core.errors import storage_full, unavailable
 from chronotalk_server.core.settings import Settings
 from chronotalk_server.core.store import CHUNK_BYTES
+from chronotalk_server.core.store.keys import checked
 
 PART_BYTES = 32 * 2**20
 """S3 takes 10,000 parts, so this allows objects of 312 GiB while holding one part in memory."""
@@ -29,7 +30,7 @@ def _translated_errors(key: str) -> Iterator[None]:
     try:
         yield
     except S3Error as error:
-        if error.code == "NoSuchKey":
+        if error.code in ("NoSuchKey", "NoSuchBucket"):
             raise FileNotFoundError(key) from error
         if error.code in FULL:
             raise storage_full("the object store") from error
@@ -64,14 +65,19 @@ class S3Store:
 
     def put(self, key: str, path: Path) -> None:
         with _translated_errors(key):
-            self._client.fput_object(
-                self._bucket, self._root + key, str(path), part_size=PART_BYTES, num_parallel_uploads=1
-            )
+            try:
+                self._upload(key, path)
+            except S3Error as error:
+                if error.code != "NoSuchBucket":
+                    raise
+                self._make_bucket()
+                self._upload(key, path)
 
     def open(self, key: str) -> BinaryIO:
         with _translated_errors(key):
-            size = self._client.stat_object(self._bucket, self._root + key).size or 0
-        return io.BufferedReader(_RangeReader(self, key, size), buffer_size=CHUNK_BYTES // 4)
+            found = self._client.stat_object(self._bucket, self._name(key))
+        reader = _RangeReader(self, key, found.size or 0, found.etag or "")
+        return io.BufferedReader(reader, buffer_size=CHUNK_BYTES // 4)
 
     def local_path(self, key: str, scratch: Path) -> Path:
         copy = scratch / uuid.uuid4().hex
@@ -80,14 +86,14 @@ class S3Store:
         return copy
 
     def delete(self, key: str) -> None:
-        with _translated_errors(key):
-            self._client.remove_object(self._bucket, self._root + key)
+        with suppress(FileNotFoundError), _translated_errors(key):
+            self._client.remove_object(self._bucket, self._name(key))
 
     def delete_prefix(self, prefix: str) -> None:
         # A bucket with versioning keeps what is deleted by name alone.
-        with _translated_errors(prefix):
+        with suppress(FileNotFoundError), _translated_errors(prefix):
             listed = self._client.list_objects(
-                self._bucket, f"{self._root}{prefix}/", recursive=True, include_version=True
+                self._bucket, f"{self._name(prefix)}/", recursive=True, include_version=True
             )
             versions = (DeleteObject(item.object_name or "", item.version_id) for item in listed)
             for failure in self._client.remove_objects(self._bucket, versions):
@@ -96,20 +102,36 @@ class S3Store:
                 )
 
     @contextmanager
-    def fetch(self, key: str, offset: int = 0, length: int = 0) -> Iterator[Any]:
-        """The body of an object, or of a range of it."""
+    def fetch(self, key: str, offset: int = 0, length: int = 0, etag: str = "") -> Iterator[Any]:
+        """The body of an object, or of a range of it. With `etag`, it fails if the object has been replaced."""
+        condition: dict[str, Any] = {"If-Match": f'"{etag}"'} if etag else {}
         with _translated_errors(key):
-            response = self._client.get_object(self._bucket, self._root + key, offset=offset, length=length)
+            response = self._client.get_object(self._bucket, self._name(key), offset, length, condition)
             try:
                 yield response
             finally:
                 response.close()
                 response.release_conn()
 
+    def _name(self, key: str) -> str:
+        return self._root + checked(key)
+
+    def _upload(self, key: str, path: Path) -> None:
+        self._client.fput_object(
+            self._bucket, self._name(key), str(path), part_size=PART_BYTES, num_parallel_uploads=1
+        )
+
+    def _make_bucket(self) -> None:
+        try:
+            self._client.make_bucket(self._bucket)
+        except S3Error as error:
+            if error.code != "BucketAlreadyOwnedByYou":  # another process came first
+                raise
+
 
 class _RangeReader(io.RawIOBase):
-    def __init__(self, store: S3Store, key: str, size: int) -> None:
-        self._store, self._key, self._size = store, key, size
+    def __init__(self, store: S3Store, key: str, size: int, etag: str) -> None:
+        self._store, self._key, self._size, self._etag = store, key, size, etag
         self._position = 0
 
     def readable(self) -> bool:
@@ -136,7 +158,7 @@ class _RangeReader(io.RawIOBase):
         length = min(most, self._size - self._position)
         if length <= 0:
             return b""
-        with self._store.fetch(self._key, self._position, length) as response:
+        with self._store.fetch(self._key, self._position, length, self._etag) as response:
             data: bytes = response.read()
         self._position += len(data)
         return data
