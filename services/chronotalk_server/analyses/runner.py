@@ -50,6 +50,7 @@ class Runner:
                 if not self._queue.report(claim):
                     attempt.stop()
 
+        claim.analysis.ClearField("progress")  # an earlier attempt's would pass for the end of an outage
         suspect = claim.interruptions + claim.crashes > 0
         attempt = Attempt(self._runtime, claim.analysis, claim.files, isolate=suspect, changed=report)
         self._running[claim.analysis.name] = claim, attempt

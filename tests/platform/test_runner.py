@@ -1,0 +1,78 @@
+"""How analyses are started, retried and given up."""
+
+import queue
+
+import pytest
+
+from chronotalk.errors import ChronotalkError
+from chronotalk_server.analyses import runner, service
+from chronotalk_server.core.errors import unavailable
+from chronotalk_server.core.stages import STAGES
+from chronotalk_server.core.stages import serving as stage_serving
+from tests.servers import wait_until
+from tests.studies import OPTIONS
+
+FOREVER = 10**6
+
+
+@pytest.fixture
+def trajectory_stage(monkeypatch):
+    """Replaces the body of the trajectory stage."""
+    return lambda body: monkeypatch.setattr(STAGES["trajectory"].load(), "stage", body)
+
+
+def test_nothing_waits_for_a_polling_interval(serving, database_url, study, monkeypatch):
+    monkeypatch.setattr(runner, "DUE_CHECK_SECONDS", FOREVER)
+    monkeypatch.setattr(service, "WATCH_RECHECK_SECONDS", FOREVER)
+    monkeypatch.setattr(stage_serving, "PROGRESS_SECONDS", FOREVER)
+    with serving(database_url=database_url, lease_seconds=FOREVER, concurrent_analyses=1) as (_, connect):
+        client = connect()
+        jobs = [client.submit(study, "trajectory", seed=seed, report=False, **OPTIONS) for seed in range(4)]
+
+        assert [job.wait().state for job in jobs] == ["succeeded"] * 4
+
+
+def test_an_outage_that_begins_in_mid_stage_is_given_up_in_the_end(serving, study, trajectory_stage):
+    def advance_and_lose_the_store(_, work):
+        work.progress(1, 2)
+        wait_until(lambda: job.refresh().analysis.progress.done)
+        runtime.store.open = refuse
+        refuse()
+
+    def refuse(*_):
+        raise unavailable("STORE_UNAVAILABLE", "The object store cannot be reached.")
+
+    trajectory_stage(advance_and_lose_the_store)
+    with serving(outage_seconds=2) as (runtime, connect):
+        job = connect().submit(study, "trajectory", **OPTIONS)
+        wait_until(lambda: job.refresh().state == "failed", 30)
+
+        with pytest.raises(ChronotalkError) as raised:
+            job.wait()
+    assert (raised.value.reason, raised.value.retryable) == ("STORE_UNAVAILABLE", True)
+    assert job.analysis.attempts > 1
+
+
+@pytest.mark.parametrize("how", ["cancel", "delete"])
+def test_a_stage_at_work_is_stopped_from_another_replica(serving, postgres, study, trajectory_stage, how):
+    events = queue.Queue()
+
+    def work_until_stopped(_, work):
+        events.put("started")
+        try:
+            wait_until(lambda: work.progress(0, 1))
+        finally:
+            events.put("stopped")
+
+    trajectory_stage(work_until_stopped)
+    settings = {"database_url": postgres.new_database(), "lease_seconds": FOREVER}
+    with serving(**settings) as (_, connect):
+        name = connect().submit(study, "trajectory", **OPTIONS).name
+        assert events.get(timeout=60) == "started"
+        with serving(**settings) as (_, connect_to_other):
+            other = connect_to_other()
+            job = other.job(name)
+
+            job.cancel() if how == "cancel" else other.delete_dataset(job.analysis.dataset)
+
+            assert events.get(timeout=30) == "stopped"
