@@ -19,7 +19,7 @@ def allowing(*receivers):
 
 
 def submit(client, study, uri, **options):
-    return client.submit(study, "trajectory", webhook_uri=uri, **OPTIONS | options)
+    return client.submit(study, "trajectory", webhook_uri=uri, report=False, **OPTIONS | options)
 
 
 def wait_until_settled(runtime):

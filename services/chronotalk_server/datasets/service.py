@@ -80,6 +80,8 @@ class Datasets:
     @validated
     def DeleteDataset(self, request: api.DeleteDatasetRequest, _: grpc.ServicerContext) -> Empty:
         if not deletion.delete_dataset(self._runtime, request.name):
+            # This may be the retry of a deletion that the store failed: say that it is gone only once it is.
+            deletion.finish_deletions(self._runtime, datasets.c.name == request.name)
             raise not_found(request.name)
         return Empty()
 
