@@ -147,7 +147,12 @@ def test_every_file_downloads_with_its_checksum_and_cannot_run_in_a_browser(http
 
 def test_a_download_resumes_from_an_offset(http, lab):
     route = f"/v1/{lab.analysis}/files/interactions.csv"
-    assert http.get(route, params={"offset": 100}).content == http.get(route).content[100:]
+    whole, rest = http.get(route), http.get(route, params={"offset": 100})
+    assert rest.content == whole.content[100:]
+    assert [part.headers["content-type"] for part in (whole, rest)] == [
+        "text/csv",
+        "application/octet-stream",
+    ]
 
 
 def test_pages_of_a_query_add_up_to_the_filtered_and_sorted_table(http, lab):
@@ -215,7 +220,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_descriptio
         "table": "interactions",
     }
     settings = [f'"path.{name}" = "{value.rpartition("/")[2]}"' for name, value in ids.items()]
-    settings += [f'"body.dataset" = "{analysis.dataset}"']
+    settings += [f'"body.dataset" = "{analysis.dataset}"', f'"body.baseAnalysis" = "{analysis.name}"']
     (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *settings]))
     options = f"{effort} --seed 0 --request-timeout 120"
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance"

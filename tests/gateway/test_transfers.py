@@ -1,5 +1,4 @@
 import hashlib
-import os
 import re
 import time
 from pathlib import Path
@@ -10,7 +9,10 @@ import pytest
 
 import chronotalk
 from chronotalk.v1 import datasets_pb2, datasets_pb2_grpc, results_pb2, results_pb2_grpc
+from chronotalk_server.core.settings import Settings
+from chronotalk_server.core.store import open_store
 from chronotalk_server.gateway import keys
+from tests import servers
 from tests.gateway.calls import bearer, rest_client, stored_key
 from tests.serving import serving
 from tests.studies import OPTIONS
@@ -23,9 +25,21 @@ def memory_mb(process, measure):
     return int(re.search(rf"{measure}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1000
 
 
-def enlarge(server, result, path, n_blocks):
-    (file,) = Path(server.env["CHRONOTALK_HOME"]).glob(f"**/{stored_key(result, path)}")
-    os.truncate(file, n_blocks * len(BLOCK))
+def enlarge(server, result, path, n_blocks, **store):
+    """Swap a result's file for a large one."""
+    home = Path(server.env["CHRONOTALK_HOME"])
+    with (home / "large").open("wb") as file:
+        file.truncate(n_blocks * len(BLOCK))
+    open_store(Settings(home=home, **store)).put(stored_key(result, path), home / "large")
+
+
+@pytest.fixture(params=["folder", "s3"])
+def store(request):
+    if request.param == "folder":
+        yield {}
+    else:
+        with servers.running(servers.MinIO) as minio:
+            yield minio.settings()
 
 
 def count_slowly(chunks):
@@ -50,18 +64,18 @@ def test_a_download_that_is_cut_short_does_not_pass_for_the_whole_file(server, d
 
 
 @pytest.mark.long
-def test_two_gigabytes_each_way_add_under_200_mb(tmp_path, study):
+def test_two_gigabytes_each_way_add_under_200_mb(tmp_path, study, store):
     size, digest = LARGE_BLOCKS * len(BLOCK), hashlib.sha256()
     for _ in range(LARGE_BLOCKS):
         digest.update(BLOCK)
     described = {"filename": "large", "sha256": digest.hexdigest()}
 
-    with serving(tmp_path) as server, grpc.insecure_channel(server.grpc) as channel:
+    with serving(tmp_path, **store) as server, grpc.insecure_channel(server.grpc) as channel:
         key = (tmp_path / "first-key").read_text().strip()
         metadata = list(bearer(key).items())
         with chronotalk.connect(server.grpc, token=key) as client, rest_client(server, key) as http:
             analysis = client.submit(study[0], "trajectory", report=False, **OPTIONS).wait().analysis
-            enlarge(server, analysis.result, "provenance.json", LARGE_BLOCKS)
+            enlarge(server, analysis.result, "provenance.json", LARGE_BLOCKS, **store)
             before = memory_mb(server.process, "VmRSS")
 
             blocks = (BLOCK for _ in range(LARGE_BLOCKS))

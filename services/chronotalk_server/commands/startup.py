@@ -59,8 +59,9 @@ def check(settings: Settings, services: Collection[str], host: str) -> None:
 
 
 def bind(host: str, port: int, set_by: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except (OSError, OverflowError) as error:
         message = f"Cannot listen on {host} port {port}: {error}. Change --host or {set_by}."
         raise InputError("CANNOT_LISTEN", message) from None

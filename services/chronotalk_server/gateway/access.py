@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import jwt
@@ -15,6 +16,7 @@ from chronotalk_server.gateway.api import PROJECT_ID
 from chronotalk_server.gateway.oidc import Issuer
 from chronotalk_server.methods.feedback import InputError
 
+CONCURRENT_LOOKUPS = 4
 ROLES = {"read": ROLE_READ, "write": ROLE_WRITE}
 ROLE_NAMES: dict[int, str] = {role: name for name, role in ROLES.items()}
 _BEARER = re.compile(r"(?i:bearer) +([!-~]+) *")
@@ -52,6 +54,8 @@ class Authenticator:
         self._database = database
         self._issuer = Issuer(settings) if settings.oidc_issuer else None
         self._roles_claim = settings.oidc_roles_claim
+        # Threads of its own, so that a status call never queues behind writes to the audit log.
+        self._lookups = ThreadPoolExecutor(CONCURRENT_LOOKUPS, thread_name_prefix="keys")
 
     async def identify(self, authorization: str) -> Caller:
         """The caller behind an ``authorization`` header."""
@@ -70,7 +74,8 @@ class Authenticator:
 
     async def _holder_of_key(self, key: str) -> Caller:
         # Never cached, so that a revocation holds at once on every replica.
-        if (row := await asyncio.to_thread(keys.find, self._database, key)) is None:
+        row = await asyncio.wrap_future(self._lookups.submit(keys.find, self._database, key))
+        if row is None:
             raise _unauthenticated("The key is unknown or revoked. Ask the operator for a new one.")
         return Caller(f"key:{row.id}", {row.project: row.role}, key)
 

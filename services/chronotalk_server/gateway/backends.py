@@ -107,13 +107,20 @@ class Backends:
                 loop.call_soon_threadsafe(room.release)
                 yield request
 
+        def wake(_: object) -> None:
+            loop.call_soon_threadsafe(answered.set)
+
+        def abandon_on_failure(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and task.exception():
+                call.cancel()
+
         rpc = self._runtime.channel(method.service).stream_unary(
             method.rpc_path, method.request_type.SerializeToString, method.response_type.FromString
         )
         call = rpc.future(send(), timeout=self._deadline(method), metadata=self._runtime.metadata())
-        call.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set))
+        call.add_done_callback(wake)
         receiving = asyncio.create_task(receive())
-        receiving.add_done_callback(lambda task: task.cancelled() or (task.exception() and call.cancel()))
+        receiving.add_done_callback(abandon_on_failure)
         try:
             await answered.wait()
             return receiving.result() if call.cancelled() else call.result()

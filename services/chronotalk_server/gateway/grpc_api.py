@@ -33,7 +33,7 @@ async def new_server(dispatcher: Dispatcher) -> grpc.aio.Server:
         [grpc.method_handlers_generic_handler(*item) for item in handlers.items()]
     )
 
-    checks = health.aio.HealthServicer()  # type: ignore[attr-defined]
+    checks = health.aio.HealthServicer()
     for service in handlers:
         await checks.set(service, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)

@@ -108,7 +108,7 @@ def page() -> str:
 def _operation(method: Method, schemas: Schema) -> Schema:
     described = method.descriptor
     if method.is_download:
-        answer = _content("*/*", _BYTES)
+        answer = _content("*/*", {"format": "binary"})  # with no type, since the file may itself be JSON
     else:
         answer = _content(
             JSON_LINES if method.is_watch else "application/json", _message(described.output_type, schemas)
@@ -191,6 +191,7 @@ def _properties(fields: list[FieldDescriptor], schemas: Schema) -> Schema:
 
 def _field(field: FieldDescriptor, schemas: Schema) -> Schema:
     rules = _rules(field)
+    schema: Schema
     if field.message_type and field.message_type.GetOptions().map_entry:
         values = _value(field.message_type.fields_by_name["value"], schemas) | _constraints(rules.map.values)
         schema = {

@@ -38,7 +38,8 @@ class Results:
 
     @validated
     def DownloadFile(self, request: api.DownloadFileRequest, _: grpc.ServicerContext) -> Iterator[HttpBody]:
-        content_type = mimetypes.guess_type(request.path)[0] or "application/octet-stream"
+        whole_type = None if request.offset else mimetypes.guess_type(request.path)[0]
+        content_type = whole_type or "application/octet-stream"
         with self._open(request.name, request.path) as file:
             file.seek(min(request.offset, file.seek(0, 2)))
             yield HttpBody(content_type=content_type, data=file.read(CHUNK_BYTES))
