@@ -19,7 +19,7 @@ from chronotalk_server.analyses.submission import resolve
 from chronotalk_server.analyses.webhooks import Courier
 from chronotalk_server.core.database.catalogue import newest_first, project_of
 from chronotalk_server.core.database.schema import analyses
-from chronotalk_server.core.errors import Code, ServiceError, explain, over_limit, unavailable
+from chronotalk_server.core.errors import Code, ServiceError, explain, over_limit, storage_full, unavailable
 from chronotalk_server.core.runtime import Runtime
 from chronotalk_server.core.validation import refuse_any, validated, violations
 from chronotalk_server.methods.feedback import InputError, listing
@@ -92,7 +92,9 @@ class Analyses:
                     yield (sent := analysis)
                 if analysis.HasField("end_time"):
                     return
-                changed.wait(WATCH_RECHECK_SECONDS)
+                times_full = self._database.times_full
+                if not changed.wait(WATCH_RECHECK_SECONDS) and self._database.times_full > times_full:
+                    raise storage_full("the database")  # which then cannot record even a failure
 
     @validated
     def CancelAnalysis(self, request: api.CancelAnalysisRequest, _: grpc.ServicerContext) -> api.Analysis:

@@ -15,6 +15,7 @@ from chronotalk_server.core.settings import Settings
 
 MIGRATION_LOCK = 0x63746B
 POSTGRES_DISK_FULL = "53100"
+SQLITE_DISK_FULL = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE
 
 
 class Database:
@@ -34,6 +35,8 @@ class Database:
         else:
             self.engine = sa.create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
             sa.event.listen(self.engine, "connect", _configure_sqlite)
+        self.times_full = 0
+        """How often this process has found no space for a write."""
         self.changes = Changes(self.engine if self.is_postgres else None)
 
     @contextmanager
@@ -46,9 +49,10 @@ class Database:
         except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
             cause = getattr(error, "orig", None)
             if (
-                getattr(cause, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
+                getattr(cause, "sqlite_errorcode", 0) in SQLITE_DISK_FULL
                 or getattr(cause, "sqlstate", "") == POSTGRES_DISK_FULL
             ):
+                self.times_full += 1
                 raise storage_full("the database") from error
             raise unavailable("DATABASE_UNAVAILABLE", "The database cannot be reached.") from error
         self.changes.deliver(topics)
