@@ -14,6 +14,15 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 RECORDED_YARDSTICK_MS = 60.0
 """What the yardstick took on the machine where the original programs were timed."""
 
+# A child starts with its parent's peak memory, so each command gets a small parent of its own.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=open(sys.argv[1], "w"))
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -25,16 +34,13 @@ class Cost:
 
 def run(*command: object, env: Mapping[str, str] | None = None) -> Cost:
     """Run a command to its end, and measure it."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}
-    ) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args, output)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+    with tempfile.NamedTemporaryFile("r") as figures:
+        launch = [sys.executable, "-S", "-c", _LAUNCHER, figures.name, *map(str, command)]
+        done = subprocess.run(
+            launch, stdout=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}, check=True
+        )
+        seconds, cpu, peak_kb = map(float, figures.read().split())
+    return Cost(seconds, cpu, peak_kb / 1024, done.stdout)
 
 
 def cpu_seconds(job: Callable[[], object], repeats: int = 3) -> float:
