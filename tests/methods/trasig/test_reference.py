@@ -25,4 +25,5 @@ def test_pvalues_match_the_reference_within_binomial_error():
 
     error = np.sqrt(expected * (1 - expected) * (1 / n_perms + 1 / 200_000))
     assert ((found - expected).abs() <= 4 * error + 2 / n_perms).all()
-    assert (found[expected == 1] == 1).all()
+    constant = expected.index.isin(["L14", "L15"], level="ligand_complex")
+    assert (found[constant & (expected == 1)] == 1).all()

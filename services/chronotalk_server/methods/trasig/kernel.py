@@ -41,7 +41,7 @@ UNSHUFFLED = -1
 TIE = np.float32(1e-5)
 """A score this close below the observed one, relative to its size, ties with it."""
 
-_ONES_THEN_ZEROS = np.repeat(np.array([1, 0], dtype=np.float32), LANES)
+_POINTS = (np.arange(CURVE) < N_POINTS).astype(np.float32)[None]
 
 compiled = njit(nogil=True, cache=True, error_model="numpy")
 
@@ -70,7 +70,6 @@ class Tiles(NamedTuple):
     window_first: np.ndarray
     window_stop: np.ndarray
     inverse_size: np.ndarray  # (n_edges, width)
-    n_windows: int
 
 
 class Tests(NamedTuple):
@@ -78,7 +77,8 @@ class Tests(NamedTuple):
 
     strips: np.ndarray  # (n_strips, 1 + STRIP) a ligand's row, then receptors' rows
     strip_bounds: np.ndarray  # (n_batches + 1,)
-    centre: bool
+    centred: np.ndarray  # (n,) the edge of each of the first rows, which are centred; empty for none
+    counted: np.ndarray  # (n_edges, width) 1 for the windows that enter a centred row, else 0
     smoothed: np.ndarray  # (n, 2) the row and the edge of each profile that gets a spline
     smoothers: np.ndarray  # (n_edges, width, LANES)
     curves: np.ndarray  # (n, 2) a spline and a basis; a warped batch's strips index its own curves
@@ -192,24 +192,22 @@ def _take_minima(complexes: np.ndarray, rows: np.ndarray) -> None:
 
 
 @compiled
-def _centre(rows: np.ndarray, n_rows: int, length: int) -> None:
-    """Subtract the mean from the first `length` values of each row; a flat row becomes 0."""
+def _centre(rows: np.ndarray, row: int, counted: np.ndarray, which: int) -> None:
+    """Subtract a row's mean from the values that ``counted[which]`` marks. A flat row becomes 0."""
     width = rows.shape[1]
-    zero = splat(np.float32(0), LANES)
-    for row in range(n_rows):
-        total = zero
-        for at in range(row * width, (row + 1) * width, LANES):
-            total = total + load(rows, at, LANES)
-        mean = lane_sum(total) / np.float32(length)
-        squares = zero
+    total = squares = length = zero = splat(np.float32(0), LANES)
+    for window in range(0, width, LANES):
+        total = total + load(rows, row * width + window, LANES)
+        length = length + load(counted, which * width + window, LANES)
+    mean = lane_sum(total) / max(lane_sum(length), np.float32(1))
+    for window in range(0, width, LANES):
+        inside = load(counted, which * width + window, LANES)
+        deviation = load(rows, row * width + window, LANES) - splat(mean, LANES) * inside
+        squares = multiply_add(deviation, deviation, squares)
+        store(rows, row * width + window, deviation)
+    if lane_sum(squares) <= lane_sum(length) * (FLAT * mean) ** 2:
         for window in range(0, width, LANES):
-            inside = load(_ONES_THEN_ZEROS, LANES - min(length - window, LANES), LANES)
-            deviation = load(rows, row * width + window, LANES) - splat(mean, LANES) * inside
-            squares = multiply_add(deviation, deviation, squares)
-            store(rows, row * width + window, deviation)
-        if lane_sum(squares) <= length * (FLAT * mean) ** 2:
-            for at in range(row * width, (row + 1) * width, LANES):
-                store(rows, at, zero)
+            store(rows, row * width + window, zero)
 
 
 @compiled
@@ -259,16 +257,18 @@ def _multiply(rows: np.ndarray, strips: np.ndarray, first: int, stop: int, score
 
 
 @compiled
-def _score(tests: Tests, n_windows: int, rows: np.ndarray, scratch: Scratch) -> None:
+def _score(tests: Tests, rows: np.ndarray, scratch: Scratch) -> None:
     _smooth(tests, rows, scratch.splines)
+    for row in range(len(tests.centred)):
+        _centre(rows, row, tests.counted, np.int64(tests.centred[row]))
     for batch in range(len(tests.strip_bounds) - 1):
-        compared, n_rows, length = rows, len(rows), n_windows
+        compared = rows
         if batch > 0:
             wanted = tests.curves[tests.curve_bounds[batch] : tests.curve_bounds[batch + 1]]
-            _warp(wanted, scratch.splines, tests.bases, scratch.curves)
-            compared, n_rows, length = scratch.curves, len(wanted), N_POINTS
-        if tests.centre:
-            _centre(compared, n_rows, length)
+            compared = scratch.curves
+            _warp(wanted, scratch.splines, tests.bases, compared)
+            for curve in range(len(wanted) if len(tests.centred) else 0):
+                _centre(compared, curve, _POINTS, np.int64(0))
         _multiply(
             compared, tests.strips, tests.strip_bounds[batch], tests.strip_bounds[batch + 1], scratch.scores
         )
@@ -313,7 +313,7 @@ def permute(
                 _average(tiles, tile, scratch, scratch.rows[i])
         for i in range(n):
             _take_minima(tiles.complexes, scratch.rows[i])
-            _score(tests, tiles.n_windows, scratch.rows[i], scratch)
+            _score(tests, scratch.rows[i], scratch)
             for test in range(len(reached)):
                 reached[test] += scores[test] >= observed[test] - TIE * abs(observed[test])
             for test in range(moments.shape[1]):

@@ -101,10 +101,17 @@ def pack_genes(plan: Plan, wanted: np.ndarray) -> tuple[Tiles, np.ndarray]:
         window_first=_padded(plan.window_first, (width,), np.uint32),
         window_stop=_padded(plan.window_stop, (width,), np.uint32),
         inverse_size=_padded(1 / np.maximum(plan.window_sizes, 1), (n_edges, width), np.float32),
-        n_windows=len(plan.window_first),
     )
     _fill(tiles, plan, genes)
     return tiles, row
+
+
+def row_edges(tiles: Tiles) -> np.ndarray:
+    """The edge of each row."""
+    edges = np.zeros(1 + np.count_nonzero(tiles.row_starts) + len(tiles.complexes), dtype=np.int64)
+    edges[tiles.row_starts // len(tiles.window_first)] = np.arange(len(tiles.track))[:, None]
+    edges[tiles.complexes[:, 0]] = edges[tiles.complexes[:, 1]]
+    return edges
 
 
 def _fill(tiles: Tiles, plan: Plan, genes: np.ndarray) -> None:
@@ -140,28 +147,19 @@ def _strips(sender: np.ndarray, receiver: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def arrange_tests(
-    plan: Plan, tests: np.ndarray, row: np.ndarray, warp: np.ndarray
+    plan: Plan, edge_pair: np.ndarray, ends: np.ndarray, warp: np.ndarray, centred: np.ndarray, counted: np.ndarray
 ) -> tuple[Tests, np.ndarray]:
-    """Arrange a mask of tests for the kernel, given each profile's row and each edge pair's warp.
-
-    Returns
-    -------
-    The arrangement, and the place of each test among the kernel's scores, in the mask's order.
-    """
-    edge_pair, pair = np.nonzero(tests)
-    ends = np.stack(
-        [row[plan.ligand[pair], plan.source[edge_pair]], row[plan.receptor[pair], plan.target[edge_pair]]]
-    )
+    """Arrange comparisons for the kernel, given their two rows and each edge pair's warp."""
     warped = warp[edge_pair] != warps.IDENTITY
     edges = np.stack([plan.source[edge_pair[warped]], plan.target[edge_pair[warped]]])
     smoothed_rows, first_use = np.unique(ends[:, warped], return_index=True)
     warped_pairs = np.unique(edge_pair[warped])
 
-    place = np.empty(len(pair), dtype=np.int64)
+    place = np.empty(len(edge_pair), dtype=np.int64)
     unwarped, place[~warped] = _strips(*ends[:, ~warped])
     strips, curves = [unwarped], [np.empty((0, 2), dtype=np.int64)]
     for i, which in enumerate(warped_pairs):
-        batch = slice(*np.searchsorted(edge_pair, [which, which + 1]))
+        batch = edge_pair == which
         (sent, sender), (received, receiver) = (np.unique(end, return_inverse=True) for end in ends[:, batch])
         spline = np.searchsorted(smoothed_rows, np.concatenate([sent, received]))
         curves.append(np.column_stack([spline, np.repeat([2 * i, 2 * i + 1], [len(sent), len(received)])]))
@@ -173,7 +171,8 @@ def arrange_tests(
     arranged = Tests(
         strips=np.concatenate(strips),
         strip_bounds=_bounds([len(batch) for batch in strips]),
-        centre=bool(plan.metric == "cov" and len(pair)),
+        centred=centred.astype(np.uint32),
+        counted=_padded(counted, (len(plan.track), _width(plan)), np.float32),
         smoothed=np.column_stack([smoothed_rows, edges.ravel()[first_use]]).astype(np.uint32),
         smoothers=_padded(plan.smoothers(), (len(plan.track), _width(plan), LANES), np.float32),
         curves=np.concatenate(curves).astype(np.uint32),
@@ -183,10 +182,9 @@ def arrange_tests(
     return arranged, place
 
 
-def allocate(tiles: Tiles, tests: Tests, n_slots: int, n_perms: int) -> Scratch:
+def allocate(tiles: Tiles, tests: Tests, n_slots: int, n_rows: int, n_perms: int) -> Scratch:
     """Working memory for one call of the kernel."""
     n_cells, width = tiles.dense.shape[1], len(tiles.window_first)
-    n_rows = 1 + np.count_nonzero(tiles.row_starts) + len(tiles.complexes)
     # A longer block reads the tiles from memory less often, but pushes the rows out of cache.
     block = int(np.clip(tiles.dense.nbytes // (2 * n_rows * width * 4), 1, min(MAX_BLOCK, n_perms)))
     return Scratch(

@@ -1,13 +1,14 @@
 """Which permutations are still to run, and what those that ran add up to."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from .layout import permutation_seconds
 from .plan import Null, Plan
-from .significance import adjust, spread_over_tests, z_scores
-from .worker import Tally, Task
+from .significance import adjust, spread_over_tests, timing_only, z_scores
+from .worker import N_COUNTS, Tally, Task
 
 Z_PERMS = 1000
 """The null's mean and spread come from this many permutations, the first ones."""
@@ -20,22 +21,25 @@ MOST_PENDING = 512
 
 def _looks(n_perms: int, adaptive: bool) -> list[int]:
     """The numbers of permutations after which tests may stop."""
-    doubling = (Z_PERMS << i for i in range(n_perms.bit_length() if adaptive else 0))
+    doubling = (Z_PERMS << i for i in range(n_perms.bit_length() if adaptive else 1))
     return [*(n for n in doubling if n < n_perms), n_perms]
 
 
 class _Series:
-    """The permutations of one null, in rounds that each end with a look at the open tests."""
+    """The permutations of one null, in rounds that each end with a look at the open tests.
 
-    def __init__(self, plan: Plan, null: Null, seed: int, looks: list[int], fdr: float) -> None:
-        self._plan, self._null, self._seed, self._looks, self._fdr = plan, null, seed, looks, fdr
-        n_tests = int(plan.tested.sum())
-        self.n_for_z = min(Z_PERMS, looks[0]) if null == "enrichment" else 0
-        self.pvalues = np.ones(n_tests)
-        self.is_bound = np.zeros(n_tests, dtype=bool)
-        self.moments = np.zeros((2, n_tests if self.n_for_z else 0))
-        self._reached = np.zeros(n_tests, dtype=np.int64)
-        self._open = np.ones(n_tests, dtype=bool)
+    Arrays hold one value for each of the plan's tested tests, of which this null runs those in `tests`.
+    """
+
+    def __init__(self, options: "Schedule", null: Null, tests: np.ndarray, with_z: bool) -> None:
+        self._options, self._plan, self._null = options, options.plan, null
+        self._looks = _looks(options.n_perms, options.adaptive)
+        self._with_z = with_z
+        self.pvalues = np.ones(len(tests))
+        self.is_bound = np.zeros(len(tests), dtype=bool)
+        self._moments = np.zeros((2, N_COUNTS[null], len(tests) if with_z else 0))
+        self._reached = np.zeros((N_COUNTS[null], len(tests)), dtype=np.int64)
+        self._open = tests.copy()
         self._begin(0)
 
     def _begin(self, round_: int) -> None:
@@ -45,10 +49,10 @@ class _Series:
         if self._round < len(self._looks):
             tests = self._plan.tested.copy()
             tests[self._plan.tested] = self._open
-            size = max(1, int(TASK_SECONDS / permutation_seconds(self._plan, tests)))
             first, stop = [0, *self._looks][round_ : round_ + 2]
-            middle = max(first, self.n_for_z)
-            self._cuts = np.concatenate([_cut(first, middle, size), _cut(middle, stop, size), [stop]])
+            seconds = (stop - first) * permutation_seconds(self._plan, tests)
+            n_tasks = min(math.ceil(seconds / TASK_SECONDS), stop - first)
+            self._cuts = first + np.arange(n_tasks + 1) * (stop - first) // n_tasks
         self._bits = None if self._open.all() else np.packbits(self._open).tobytes()
         self._counted = np.zeros(len(self._cuts) - 1, dtype=bool)
         self._early: dict[int, Tally] = {}
@@ -56,7 +60,8 @@ class _Series:
     def pending(self) -> list[Task]:
         waiting = [i for i in np.flatnonzero(~self._counted)[:MOST_PENDING] if i not in self._early]
         ranges = (self._cuts[i : i + 2].tolist() for i in waiting)
-        return [Task(self._null, self._seed, a, b, a < self.n_for_z, self._bits) for a, b in ranges]
+        with_moments = self._with_z and self._round == 0
+        return [Task(self._null, self._options.seed, a, b, with_moments, self._bits) for a, b in ranges]
 
     def record(self, task: Task, tally: Tally) -> None:
         i = int(np.searchsorted(self._cuts, task.first))
@@ -74,35 +79,46 @@ class _Series:
             self._begin(self._round + 1)
 
     def _count(self, i: int, tally: Tally) -> None:
-        self._reached[self._open] += tally.reached
+        self._reached[:, self._open] += tally.reached
         if tally.moments is not None:
-            self.moments += tally.moments
+            self._moments[..., self._open] += tally.moments
         self._counted[i] = True
 
     def _look(self) -> None:
         """Settle the tests that need no more permutations.
 
-        A test with enough exceedances stops with the usual p-value (Besag and Clifford 1991). Any
-        other is sure to end at or below ``ENOUGH_EXCEEDANCES / (n + 1)``. If that bound is already
-        called, the test stops too, and the calls are those that running on would have given.
+        A test's largest count decides, so it is called only if every count would call it. A score
+        of 0 has p = 1. In an adaptive run, a test with enough exceedances stops with the usual p-value
+        (Besag and Clifford 1991). Any other is sure to end at or below ``ENOUGH_EXCEEDANCES / (n + 1)``.
+        If that bound is already called, the test stops too, and the calls are those that running on
+        would have given.
         """
-        plan, n = self._plan, self._looks[self._round]
-        zero = plan.observed[plan.tested] == 0
-        usual = np.where(zero, 1.0, (self._reached + 1) / (n + 1))
-        stops = self._open & (zero | (self._reached >= ENOUGH_EXCEEDANCES) | (n == self._looks[-1]))
-        self.pvalues[stops] = np.minimum(self.pvalues, usual)[stops]
+        plan, n, adaptive = self._plan, self._looks[self._round], self._options.adaptive
+        reached = self._reached.max(axis=0)
+        self._open &= plan.observed[plan.tested] != 0
+        stops = self._open & (adaptive & (reached >= ENOUGH_EXCEEDANCES) | (n == self._looks[-1]))
+        self.pvalues[stops] = np.minimum(self.pvalues, (reached + 1) / (n + 1))[stops]
         self._open &= ~stops
-        if self._open.any():
+        if adaptive and self._open.any():
             self.pvalues[self._open] = ENOUGH_EXCEEDANCES / (n + 1)
-            called = adjust(plan, spread_over_tests(plan, self.pvalues))[plan.tested] <= self._fdr
+            called = adjust(plan, spread_over_tests(plan, self.pvalues))[plan.tested] <= self._options.fdr
             self.is_bound |= self._open & called
             self._open &= ~called
 
+    def z(self) -> np.ndarray:
+        """The least z among each test's counts."""
+        return z_scores(self._plan.observed[self._plan.tested], self._moments, self._looks[0]).min(axis=0)
+
     @property
     def share_done(self) -> float:
-        """Rounds count alike: each has twice the permutations of the last, and far fewer tests."""
+        """Adaptive rounds count alike: each has twice the permutations of the last, and far fewer tests."""
+        if self._round == len(self._looks):
+            return 1.0
         sizes = np.diff(self._cuts)
-        return (self._round + sizes[self._counted].sum() / max(sizes.sum(), 1)) / len(self._looks)
+        done = sizes[self._counted].sum()
+        if self._options.adaptive:
+            return (self._round + done / sizes.sum()) / len(self._looks)
+        return (self._cuts[0] + done) / self._looks[-1]
 
     def state(self) -> dict[str, np.ndarray]:
         return {
@@ -113,20 +129,14 @@ class _Series:
             "reached": self._reached,
             "pvalues": self.pvalues,
             "is_bound": self.is_bound,
-            "moments": self.moments,
+            "moments": self._moments,
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        self._open, self._reached, self.moments = state["open"], state["reached"], state["moments"]
+        self._open, self._reached, self._moments = state["open"], state["reached"], state["moments"]
         self.pvalues, self.is_bound = state["pvalues"], state["is_bound"]
         self._begin(int(state["round"]))
         self._cuts, self._counted = state["cuts"], state["counted"]
-
-
-def _cut(first: int, stop: int, size: int) -> np.ndarray:
-    """The starts of even tasks of at most `size` permutations."""
-    n_tasks = -(-(stop - first) // size)
-    return first + np.arange(n_tasks) * (stop - first) // max(n_tasks, 1)
 
 
 class Schedule:
@@ -145,10 +155,13 @@ class Schedule:
 
     def __init__(self, plan: Plan, n_perms: int, seed: int, timing: bool, adaptive: bool, fdr: float) -> None:
         self.plan, self.n_perms, self.timing, self.adaptive, self.fdr = plan, n_perms, timing, adaptive, fdr
-        nulls: list[Null] = ["enrichment", "timing"] if timing and not plan.nulls_coincide else ["enrichment"]
-        self._series = {
-            null: _Series(plan, null, seed % 2**63, _looks(n_perms, adaptive), fdr) for null in nulls
-        }
+        self.seed = seed % 2**63
+        self._timing_only = only = np.repeat(timing_only(plan), plan.tested.sum(axis=1))
+        self._series: dict[Null, _Series] = {}
+        if not only.all():
+            self._series["enrichment"] = _Series(self, "enrichment", ~only, with_z=True)
+        if timing or only.any():
+            self._series["timing"] = _Series(self, "timing", only | timing, with_z=bool(only.any()))
 
     def pending(self) -> list[Task]:
         """Tasks that can run now and are not yet recorded. Ask again after recording; none means finished."""
@@ -162,7 +175,7 @@ class Schedule:
     def progress(self) -> tuple[int, int]:
         """The work done and the total, which for a run that is not adaptive are permutations."""
         done = sum(series.share_done for series in self._series.values())
-        return round(done * self.n_perms), len(self._series) * self.n_perms
+        return round(done * self.n_perms), max(len(self._series), 1) * self.n_perms
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """A checkpoint: a copy of the state, whose size follows the number of tests."""
@@ -177,26 +190,35 @@ class Schedule:
         for null, series in self._series.items():
             series.restore({name: np.array(arrays[f"{null}_{name}"]) for name in series.state()})
 
-    def _finished(self, null: Null) -> _Series:
+    def _results(self, null: Null, read: Callable[[_Series], np.ndarray], dtype: type) -> np.ndarray:
+        """One value for each tested test, from the series that answers for it under a null."""
         if self.pending():
             raise RuntimeError("The schedule has tasks left to run.")
-        return self._series.get(null, self._series["enrichment"])
+        by_timing = self._timing_only | (null == "timing")
+        values: np.ndarray = np.zeros(len(by_timing), dtype)
+        for name, series in self._series.items():
+            if (own := by_timing == (name == "timing")).any():
+                values[own] = read(series)[own]
+        return values
 
     def pvalues(self, null: Null) -> np.ndarray:
-        """The p-values of a finished schedule, shape ``(n_edge_pairs, n_pairs)``."""
+        """The p-values of a finished schedule, shape ``(n_edge_pairs, n_pairs)``.
+
+        On the edge pairs of `timing_only`, both nulls give those of the test of timing.
+        """
         if null == "timing" and not self.timing:
             return np.full(self.plan.tested.shape, np.nan)
-        return spread_over_tests(self.plan, self._finished(null).pvalues)
+        return spread_over_tests(self.plan, self._results(null, lambda series: series.pvalues, float))
 
     def is_bound(self, null: Null) -> np.ndarray:
         """Which p-values are upper bounds, because the test stopped as soon as it was called."""
         bounds = np.zeros_like(self.plan.tested)
-        bounds[self.plan.tested] = self._finished(null).is_bound & (self.timing or null == "enrichment")
+        if self.timing or null == "enrichment":
+            bounds[self.plan.tested] = self._results(null, lambda series: series.is_bound, bool)
         return bounds
 
     def z(self) -> np.ndarray:
         """Each score in standard deviations above its null's mean; NaN where it was not tested."""
-        series, tested = self._finished("enrichment"), self.plan.tested
-        z = np.full(tested.shape, np.nan)
-        z[tested] = z_scores(self.plan.observed[tested], series.moments, series.n_for_z)
+        z = np.full(self.plan.tested.shape, np.nan)
+        z[self.plan.tested] = self._results("enrichment", _Series.z, float)
         return z

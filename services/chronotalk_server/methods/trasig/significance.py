@@ -8,6 +8,19 @@ from chronotalk_server.methods.feedback import Notes
 
 from .plan import Plan
 from .profiles import FLAT
+from .windows import N_BINS
+
+
+def timing_only(plan: Plan) -> np.ndarray:
+    """The edge pairs on which the test of timing stands in for the paper's, shape ``(n_edge_pairs,)``.
+
+    An edge that shares no sample with another, such as a lone edge, keeps its cells in every shuffle.
+    Nothing can be enriched there, and the paper's score would only reward a trend in one partner.
+    """
+    holds = np.zeros((len(plan.edge_names), plan.sample.max() + 1), dtype=bool)
+    holds[plan.slot // N_BINS, plan.sample] = True
+    trades_cells = holds[:, holds.sum(axis=0) > 1].any(axis=1)
+    return ~(trades_cells[plan.source] & trades_cells[plan.target])
 
 
 def spread_over_tests(plan: Plan, pvalues: np.ndarray) -> np.ndarray:
@@ -39,7 +52,7 @@ def z_scores(observed: np.ndarray, moments: np.ndarray, n_perms: int) -> np.ndar
     Parameters
     ----------
     moments
-        The sums of the permuted scores' excess over `observed` and of its square, shape ``(2, n_tests)``.
+        The sums of the permuted scores' excess over `observed` and of its square, shape ``(2, ..., n_tests)``.
     """
     excess, square = moments / n_perms
     spread = np.sqrt(np.maximum(square - excess**2, 0))

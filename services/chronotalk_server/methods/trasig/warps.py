@@ -13,10 +13,10 @@ ROUGHNESS_PENALTY = 1e-3
 
 
 def _grid() -> tuple[np.ndarray, np.ndarray]:
-    """Every stretch and lag under which the edges overlap by more than half."""
+    """Every stretch and lag under which more than half of the sender overlaps the receiver."""
     stretch, lag = (axis.ravel() for axis in np.meshgrid(np.arange(500, 2001, 50), np.arange(-500, 501, 25)))
     overlap = np.minimum(1000, stretch + lag) - np.maximum(0, lag)
-    kept = 2 * overlap > np.minimum(1000, stretch)
+    kept = overlap > 500
     return stretch[kept] / 1000, lag[kept] / 1000
 
 

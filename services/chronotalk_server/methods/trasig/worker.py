@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import layout
-from .kernel import UNSHUFFLED, Scratch, Seating, Tests, permute
+from .kernel import UNSHUFFLED, Scratch, Tests, permute
 from .plan import Null, Plan
 from .warps import IDENTITY, N_POINTS
 
@@ -28,55 +28,87 @@ class Task:
 
 
 class Tally(NamedTuple):
-    """What a task found, for each of its open tests in order."""
+    """What a task found, for each count of its null (see `N_COUNTS`) and each open test in order."""
 
     reached: np.ndarray
-    """How many permutations scored at least as high as the data, shape ``(n_open,)``."""
+    """How many permutations scored at least as high as the data, shape ``(n_counts, n_open)``."""
     moments: np.ndarray | None
-    """The sums of the permuted scores' excess over the data's and of its square, shape ``(2, n_open)``."""
+    """The sums of their excess over the data's score and of its square, shape ``(2, n_counts, n_open)``."""
+
+
+N_COUNTS = {"enrichment": 1, "timing": 3}
+"""The test of timing shuffles the receptor alone, the ligand alone, and on a self edge both together."""
 
 
 class _Program:
     """The kernel, set up to compute some profiles and score some tests."""
 
-    def __init__(self, plan: Plan, wanted: np.ndarray, tests: np.ndarray, seating: Seating) -> None:
-        self.plan, self.mask = plan, tests
+    def __init__(self, plan: Plan, null: Null, wanted: np.ndarray, tests: np.ndarray) -> None:
+        self.plan, self.null, self.mask = plan, null, tests
+        self._seating = layout.seat_cells(plan, null)
         self.tiles, self.row = layout.pack_genes(plan, wanted)
-        self._no_tests, _ = layout.arrange_tests(plan, np.zeros_like(tests), self.row, plan.warp)
-        self._arranged = layout.arrange_tests(plan, tests, self.row, plan.warp)
+        self._edges = layout.row_edges(self.tiles)
+        self._counted = (plan.window_sizes > 0) | (null == "enrichment")
+        self._centred = self._edges if null == "timing" or plan.metric == "cov" else self._edges[:0]
+        none = np.empty(0, np.int64), np.empty((2, 0), np.int64), plan.warp
+        self._no_tests, _ = layout.arrange_tests(plan, *none, self._edges[:0], self._counted)
+        self._held = np.empty((0, len(self.tiles.window_first)), np.float32)
+        if null == "timing" and tests.any():
+            centring, _ = layout.arrange_tests(plan, *none, self._edges, self._counted)
+            kinds = [centring] if plan.align == "none" else [centring, self._no_tests]
+            self._held = np.concatenate([self._run_one(kind, 0, UNSHUFFLED).rows[0] for kind in kinds])
+        self._arranged = arranged, place = self._arrange(plan.warp)
         # The data go through the same arithmetic as the permutations, so that rounding favours neither.
-        arranged, place = self._arranged
-        self._observed = self._run_one(seating, arranged, 0, UNSHUFFLED).scores[place] / self._lengths(
-            plan.warp
-        )
+        self._observed = self._run_one(arranged, 0, UNSHUFFLED).scores[place] / self._lengths(plan.warp)
+
+    def _arrange(self, warp: np.ndarray) -> tuple[Tests, np.ndarray]:
+        plan = self.plan
+        edge_pair, pair = np.nonzero(self.mask)
+        source, target = plan.source[edge_pair], plan.target[edge_pair]
+        sent, received = self.row[plan.ligand[pair], source], self.row[plan.receptor[pair], target]
+        ends, index = np.stack([sent, received]), np.arange(len(pair))[None]
+        if self.null == "timing":
+            held = len(self._edges) * (1 + (warp[edge_pair] != IDENTITY))
+            own = source == target
+            ends = np.hstack([[sent + held, received], [sent, received + held], ends[:, own]])
+            index = np.vstack([index, index + len(pair), np.where(own, 2 * len(pair) + own.cumsum() - 1, index)])
+            edge_pair = np.concatenate([edge_pair, edge_pair, edge_pair[own]])
+        tests, place = layout.arrange_tests(plan, edge_pair, ends, warp, self._centred, self._counted)
+        return tests, place[index]
 
     def _lengths(self, warp: np.ndarray) -> np.ndarray:
         """How many products each test's score averages; the kernel only adds them up."""
-        return np.repeat(np.where(warp == IDENTITY, self.tiles.n_windows, N_POINTS), self.mask.sum(axis=1))
+        return np.repeat(np.where(warp == IDENTITY, len(self.plan.window_first), N_POINTS), self.mask.sum(axis=1))
 
-    def _run_one(self, seating: Seating, tests: Tests, seed: int, number: int) -> Scratch:
-        scratch = layout.allocate(self.tiles, tests, self.plan.windows.n_slots, 1)
-        nothing = np.empty(0, np.float32), np.empty(0, np.int32), np.empty((2, 0))
-        permute(seating, self.tiles, tests, scratch, np.uint64(seed), number, number + 1, *nothing)
+    def _allocate(self, tests: Tests, n_perms: int) -> Scratch:
+        n_rows = len(self._edges) + len(self._held)
+        scratch = layout.allocate(self.tiles, tests, self.plan.windows.n_slots, n_rows, n_perms)
+        scratch.rows[:, len(self._edges) :] = self._held
         return scratch
 
-    def profiles(self, seating: Seating, seed: int, number: int, rows: np.ndarray) -> np.ndarray:
-        """Some rows of one permutation, shape ``(*rows.shape, n_windows)``."""
-        return self._run_one(seating, self._no_tests, seed, number).rows[0, rows, : self.tiles.n_windows]
+    def _run_one(self, tests: Tests, seed: int, number: int) -> Scratch:
+        scratch = self._allocate(tests, 1)
+        nothing = np.empty(0, np.float32), np.empty(0, np.int32), np.empty((2, 0))
+        permute(self._seating, self.tiles, tests, scratch, np.uint64(seed), number, number + 1, *nothing)
+        return scratch
 
-    def tally(self, seating: Seating, task: Task, first: int, stop: int, warp: np.ndarray) -> Tally:
-        same = np.array_equal(warp, self.plan.warp)
-        tests, place = self._arranged if same else layout.arrange_tests(self.plan, self.mask, self.row, warp)
-        scratch = layout.allocate(self.tiles, tests, self.plan.windows.n_slots, stop - first)
+    def profiles(self, seed: int, number: int, rows: np.ndarray) -> np.ndarray:
+        """Some rows of one permutation, shape ``(*rows.shape, n_windows)``."""
+        return self._run_one(self._no_tests, seed, number).rows[0, rows, : len(self.plan.window_first)]
+
+    def tally(self, task: Task, first: int, stop: int, warp: np.ndarray) -> Tally:
+        tests, place = self._arranged if np.array_equal(warp, self.plan.warp) else self._arrange(warp)
+        scratch = self._allocate(tests, stop - first)
         lengths = self._lengths(warp)
         observed = np.zeros_like(scratch.scores)
         observed[place] = self._observed * lengths
         reached = np.zeros(len(observed), dtype=np.int32)
         moments = np.zeros((2, len(observed) if task.with_moments else 0))
         permute(
-            seating, self.tiles, tests, scratch, np.uint64(task.seed), first, stop, observed, reached, moments
+            self._seating, self.tiles, tests, scratch, np.uint64(task.seed), first, stop, observed, reached, moments
         )
-        return Tally(reached[place], moments[:, place] / [lengths, lengths**2] if task.with_moments else None)
+        scale = np.stack([lengths, lengths**2])[:, None]
+        return Tally(reached[place], moments[:, place] / scale if task.with_moments else None)
 
 
 class Worker:
@@ -86,20 +118,19 @@ class Worker:
         self._plan = plan
         self._refits = np.flatnonzero(np.isfinite(plan.least_gain))
         self._lock = threading.Lock()
-        self._seating = lru_cache(maxsize=2)(partial(layout.seat_cells, plan))
         self._program = lru_cache(maxsize=2)(partial(_program_for, plan))
 
     def run(self, task: Task) -> Tally:
         """Run one task. The result depends on the plan and the task alone."""
         with self._lock:
-            seating, program = self._seating(task.null), self._program(task.open_tests)
+            program = self._program(task.null, task.open_tests)
         if not len(self._refits):
-            return program.tally(seating, task, task.first, task.stop, self._plan.warp)
-        reached = np.zeros(program.mask.sum(), dtype=np.int32)
-        moments = np.zeros((2, len(reached)))
+            return program.tally(task, task.first, task.stop, self._plan.warp)
+        reached = np.zeros((N_COUNTS[task.null], program.mask.sum()), dtype=np.int32)
+        moments = np.zeros((2, *reached.shape))
         for number in range(task.first, task.stop):
-            warp = self._refit(program.profiles(seating, task.seed, number, program.row))
-            tally = program.tally(seating, task, number, number + 1, warp)
+            warp = self._refit(program.profiles(task.seed, number, program.row))
+            tally = program.tally(task, number, number + 1, warp)
             reached += tally.reached
             if tally.moments is not None:
                 moments += tally.moments
@@ -115,7 +146,7 @@ class Worker:
         return warp
 
 
-def _program_for(plan: Plan, open_tests: bytes | None) -> _Program:
+def _program_for(plan: Plan, null: Null, open_tests: bytes | None) -> _Program:
     tests = plan.tested.copy()
     if open_tests is not None:
         tests[plan.tested] = np.unpackbits(np.frombuffer(open_tests, np.uint8), count=int(tests.sum()))
@@ -123,7 +154,7 @@ def _program_for(plan: Plan, open_tests: bytes | None) -> _Program:
     if np.isfinite(plan.least_gain).any():
         wanted = layout.partners_in_use(plan, plan.tested)
         wanted[plan.guides] = True
-    return _Program(plan, wanted, tests, layout.seat_cells(plan, "enrichment"))
+    return _Program(plan, null, wanted, tests)
 
 
 def shuffled_profiles(
@@ -132,10 +163,9 @@ def shuffled_profiles(
     """Yield some partners' profiles in each permutation, shape ``(len(partners), n_edges, n_windows)``."""
     wanted = np.zeros(plan.folds.shape, dtype=bool)
     wanted[partners] = True
-    seating = layout.seat_cells(plan, null)
-    program = _Program(plan, wanted, np.zeros_like(plan.tested), seating)
+    program = _Program(plan, null, wanted, np.zeros_like(plan.tested))
     for number in range(n_perms):
-        yield program.profiles(seating, seed, number, program.row[partners])
+        yield program.profiles(seed, number, program.row[partners])
 
 
 def null_band(plan: Plan, partners: np.ndarray, null: Null = "enrichment", n_perms: int = 200) -> np.ndarray:
