@@ -27,7 +27,7 @@ from chronotalk.v1 import annotations_pb2 as chronotalk_dot_v1_dot_annotations__
 from chronotalk.v1 import stage_pb2 as chronotalk_dot_v1_dot_stage__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x63hronotalk/v1/profiling.proto\x12\rchronotalk.v1\x1a\x1b\x62uf/validate/validate.proto\x1a\x1f\x63hronotalk/v1/annotations.proto\x1a\x19\x63hronotalk/v1/stage.proto\"\xdd\x02\n\x10ProfilingOptions\x12&\n\x06window\x18\x01 \x01(\x05\x42\x11\xbaH\x06\x1a\x04\x18\x65(\x01\xaa\xb8\x19\x04\n\x02\x32\x30H\x00\x88\x01\x01\x12M\n\x05start\x18\x02 \x01(\tB9\xbaH,r*R\x04halfR\x07\x64iscardR\x07partialR\x06parentR\x08original\xaa\xb8\x19\x06\n\x04halfH\x01\x88\x01\x01\x12-\n\x06metric\x18\x03 \x01(\tB\x18\xbaH\x0cr\nR\x03\x64otR\x03\x63ov\xaa\xb8\x19\x05\n\x03\x64otH\x02\x88\x01\x01\x12/\n\x07pairing\x18\x04 \x01(\tB\x19\xbaH\x16r\x14R\x04timeR\x07overlapR\x03\x61llH\x03\x88\x01\x01\x12\x38\n\texpr_prop\x18\x05 \x01(\x01\x42 \xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\x05\n\x03\x30.1H\x04\x88\x01\x01\x42\t\n\x07_windowB\x08\n\x06_startB\t\n\x07_metricB\n\n\x08_pairingB\x0c\n\n_expr_prop\"\xae\x01\n\x14\x42uildProfilesRequest\x12,\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1b.chronotalk.v1.StageContext\x12\x32\n\tprofiling\x18\x02 \x01(\x0b\x32\x1f.chronotalk.v1.ProfilingOptions\x12\x17\n\nsample_key\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04seed\x18\x04 \x01(\rB\r\n\x0b_sample_key2e\n\x10ProfilingService\x12Q\n\rBuildProfiles\x12#.chronotalk.v1.BuildProfilesRequest\x1a\x19.chronotalk.v1.StageEvent0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x63hronotalk/v1/profiling.proto\x12\rchronotalk.v1\x1a\x1b\x62uf/validate/validate.proto\x1a\x1f\x63hronotalk/v1/annotations.proto\x1a\x19\x63hronotalk/v1/stage.proto\"\xb0\x04\n\x10ProfilingOptions\x12&\n\x06window\x18\x01 \x01(\x05\x42\x11\xbaH\x06\x1a\x04\x18\x65(\x01\xaa\xb8\x19\x04\n\x02\x32\x30H\x00\x88\x01\x01\x12M\n\x05start\x18\x02 \x01(\tB9\xbaH,r*R\x04halfR\x07\x64iscardR\x07partialR\x06parentR\x08original\xaa\xb8\x19\x06\n\x04halfH\x01\x88\x01\x01\x12-\n\x06metric\x18\x03 \x01(\tB\x18\xbaH\x0cr\nR\x03\x64otR\x03\x63ov\xaa\xb8\x19\x05\n\x03\x64otH\x02\x88\x01\x01\x12/\n\x07pairing\x18\x04 \x01(\tB\x19\xbaH\x16r\x14R\x04timeR\x07overlapR\x03\x61llH\x03\x88\x01\x01\x12\x38\n\texpr_prop\x18\x05 \x01(\x01\x42 \xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00\xaa\xb8\x19\x05\n\x03\x30.1H\x04\x88\x01\x01\x12:\n\x05\x61lign\x18\x06 \x01(\tB&\xbaH\x19r\x17R\x04noneR\x05\x66ixedR\x08specific\xaa\xb8\x19\x06\n\x04noneH\x05\x88\x01\x01\x12I\n\x0b\x61lign_error\x18\x07 \x01(\tB/\xbaH r\x1eR\x06\x63osineR\x0b\x63orrelationR\x07squared\xaa\xb8\x19\x08\n\x06\x63osineH\x06\x88\x01\x01\x12 \n\x0b\x61lign_genes\x18\x08 \x01(\tB\x06\xaa\xb8\x19\x02\x18\x01H\x07\x88\x01\x01\x42\t\n\x07_windowB\x08\n\x06_startB\t\n\x07_metricB\n\n\x08_pairingB\x0c\n\n_expr_propB\x08\n\x06_alignB\x0e\n\x0c_align_errorB\x0e\n\x0c_align_genes\"\xae\x01\n\x14\x42uildProfilesRequest\x12,\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1b.chronotalk.v1.StageContext\x12\x32\n\tprofiling\x18\x02 \x01(\x0b\x32\x1f.chronotalk.v1.ProfilingOptions\x12\x17\n\nsample_key\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04seed\x18\x04 \x01(\rB\r\n\x0b_sample_key2e\n\x10ProfilingService\x12Q\n\rBuildProfiles\x12#.chronotalk.v1.BuildProfilesRequest\x1a\x19.chronotalk.v1.StageEvent0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,10 +44,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROFILINGOPTIONS'].fields_by_name['pairing']._serialized_options = b'\272H\026r\024R\004timeR\007overlapR\003all'
   _globals['_PROFILINGOPTIONS'].fields_by_name['expr_prop']._loaded_options = None
   _globals['_PROFILINGOPTIONS'].fields_by_name['expr_prop']._serialized_options = b'\272H\024\022\022\031\000\000\000\000\000\000\360?)\000\000\000\000\000\000\000\000\252\270\031\005\n\0030.1'
+  _globals['_PROFILINGOPTIONS'].fields_by_name['align']._loaded_options = None
+  _globals['_PROFILINGOPTIONS'].fields_by_name['align']._serialized_options = b'\272H\031r\027R\004noneR\005fixedR\010specific\252\270\031\006\n\004none'
+  _globals['_PROFILINGOPTIONS'].fields_by_name['align_error']._loaded_options = None
+  _globals['_PROFILINGOPTIONS'].fields_by_name['align_error']._serialized_options = b'\272H r\036R\006cosineR\013correlationR\007squared\252\270\031\010\n\006cosine'
+  _globals['_PROFILINGOPTIONS'].fields_by_name['align_genes']._loaded_options = None
+  _globals['_PROFILINGOPTIONS'].fields_by_name['align_genes']._serialized_options = b'\252\270\031\002\030\001'
   _globals['_PROFILINGOPTIONS']._serialized_start=138
-  _globals['_PROFILINGOPTIONS']._serialized_end=487
-  _globals['_BUILDPROFILESREQUEST']._serialized_start=490
-  _globals['_BUILDPROFILESREQUEST']._serialized_end=664
-  _globals['_PROFILINGSERVICE']._serialized_start=666
-  _globals['_PROFILINGSERVICE']._serialized_end=767
+  _globals['_PROFILINGOPTIONS']._serialized_end=698
+  _globals['_BUILDPROFILESREQUEST']._serialized_start=701
+  _globals['_BUILDPROFILESREQUEST']._serialized_end=875
+  _globals['_PROFILINGSERVICE']._serialized_start=877
+  _globals['_PROFILINGSERVICE']._serialized_end=978
 # @@protoc_insertion_point(module_scope)

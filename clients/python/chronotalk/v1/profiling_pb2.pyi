@@ -9,18 +9,24 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ProfilingOptions(_message.Message):
-    __slots__ = ("window", "start", "metric", "pairing", "expr_prop")
+    __slots__ = ("window", "start", "metric", "pairing", "expr_prop", "align", "align_error", "align_genes")
     WINDOW_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
     PAIRING_FIELD_NUMBER: _ClassVar[int]
     EXPR_PROP_FIELD_NUMBER: _ClassVar[int]
+    ALIGN_FIELD_NUMBER: _ClassVar[int]
+    ALIGN_ERROR_FIELD_NUMBER: _ClassVar[int]
+    ALIGN_GENES_FIELD_NUMBER: _ClassVar[int]
     window: int
     start: str
     metric: str
     pairing: str
     expr_prop: float
-    def __init__(self, window: _Optional[int] = ..., start: _Optional[str] = ..., metric: _Optional[str] = ..., pairing: _Optional[str] = ..., expr_prop: _Optional[float] = ...) -> None: ...
+    align: str
+    align_error: str
+    align_genes: str
+    def __init__(self, window: _Optional[int] = ..., start: _Optional[str] = ..., metric: _Optional[str] = ..., pairing: _Optional[str] = ..., expr_prop: _Optional[float] = ..., align: _Optional[str] = ..., align_error: _Optional[str] = ..., align_genes: _Optional[str] = ...) -> None: ...
 
 class BuildProfilesRequest(_message.Message):
     __slots__ = ("context", "profiling", "sample_key", "seed")

@@ -30,13 +30,13 @@ from .findings import describe, top_calls
 from .pairing import Pairing, pair_edges
 from .plan import Null, Plan
 from .planning import listed_genes, make_plan
-from .profiles import Metric, gene_profiles
+from .profiles import Metric, gene_profiles, group_sums, weakest_subunit
 from .schedule import Schedule
 from .significance import adjust, check_permutations
 from .tables import edge_pairs, interactions
 from .warps import AlignError
 from .windows import N_BINS, Start, Windows, lay_windows, slots
-from .worker import Tally, Task, Worker, null_band
+from .worker import Tally, Task, Worker, null_band, shuffled_profiles
 
 __all__ = [
     "N_BINS",
@@ -58,12 +58,15 @@ __all__ = [
     "describe",
     "edge_pairs",
     "gene_profiles",
+    "group_sums",
     "interactions",
     "lay_windows",
     "listed_genes",
     "make_plan",
     "null_band",
     "pair_edges",
+    "shuffled_profiles",
     "slots",
     "top_calls",
+    "weakest_subunit",
 ]

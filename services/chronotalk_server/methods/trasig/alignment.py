@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from chronotalk_server.methods.blas import one_blas_thread
 from chronotalk_server.methods.feedback import Notes, Progress, ignore_progress
 
 from .plan import Plan
@@ -15,11 +16,17 @@ Alignment = Literal["fixed", "specific"]
 
 N_SHUFFLES = 99
 SHUFFLE_SEED = 2**63
-"""Beyond any seed of the user's, so that the choice of warp and the tests share no permutation."""
+"""Added to the user's seed, so that the choice of warp and the tests share no permutation."""
 
 
+@one_blas_thread()
 def align(
-    plan: Plan, mode: Alignment, error: AlignError, notes: Notes, progress: Progress = ignore_progress
+    plan: Plan,
+    mode: Alignment,
+    error: AlignError,
+    notes: Notes,
+    progress: Progress = ignore_progress,
+    seed: int = 0,
 ) -> Plan:
     """Give each edge pair the warp that brings it into step, and score it again.
 
@@ -42,7 +49,8 @@ def align(
 
     by_chance = np.zeros(len(between))
     partners = np.arange(len(plan.subunits))
-    for done, profiles in enumerate(shuffled_profiles(plan, partners, "timing", SHUFFLE_SEED, N_SHUFFLES)):
+    shuffles = shuffled_profiles(plan, partners, "timing", SHUFFLE_SEED + seed, N_SHUFFLES)
+    for done, profiles in enumerate(shuffles):
         # One shuffle that gains as much settles a fixed warp; refitting needs the full bar.
         undecided = between if mode == "specific" else gain > by_chance
         if not undecided.any():
@@ -59,4 +67,4 @@ def align(
     )
     least_gain = np.where(between & (mode == "specific"), by_chance, np.inf)
     plan = replace(plan, warp=np.where(kept, warp, IDENTITY), least_gain=least_gain)
-    return replace(plan, observed=plan.score())
+    return replace(plan, observed=plan.score(lambda *_: progress(N_SHUFFLES, N_SHUFFLES)))

@@ -6,6 +6,8 @@ from typing import Literal, Self, cast
 
 import numpy as np
 
+from chronotalk_server.methods.feedback import Progress, ignore_progress
+
 from . import warps
 from .profiles import Metric, scores
 from .windows import N_BINS, Windows
@@ -138,11 +140,12 @@ class Plan:
             np.maximum(received @ to_received, 0),
         )
 
-    def score(self) -> np.ndarray:
+    def score(self, progress: Progress = ignore_progress) -> np.ndarray:
         """Score every test, shape ``(n_edge_pairs, n_pairs)``; NaN where a gene is not in the data."""
         observed = np.full(self.tested.shape, np.nan)
         pairs = np.flatnonzero(self.in_data)
         for edge_pair in range(len(observed)):
+            progress(edge_pair, len(observed))
             _, sent, received = self.curves(edge_pair, pairs)
             observed[edge_pair, pairs] = scores(sent, received, cast(Metric, str(self.metric)))
         return observed

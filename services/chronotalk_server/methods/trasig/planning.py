@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from chronotalk_server.methods.feedback import InputError, Notes, listing
+from chronotalk_server.methods.blas import one_blas_thread
+from chronotalk_server.methods.feedback import InputError, Notes, Progress, ignore_progress, listing
 
 from .pairing import Pairing, pair_edges
 from .plan import Plan
@@ -16,7 +17,6 @@ from .warps import IDENTITY
 from .windows import N_BINS, Start, lay_windows, slots
 
 MIN_DETECTED_CELLS = 5
-MAX_TESTS = 20_000_000
 THIN_EDGE = 0.2
 """The share of empty windows from which an edge earns a warning."""
 
@@ -30,6 +30,7 @@ def listed_genes(pairs: pd.DataFrame, align_genes: Sequence[int] = ()) -> np.nda
     return np.array(sorted(genes), dtype=np.int64)
 
 
+@one_blas_thread()
 def make_plan(
     expression: sparse.csc_array | sparse.csc_matrix | np.ndarray,
     cells: pd.DataFrame,
@@ -43,6 +44,7 @@ def make_plan(
     expr_prop: float,
     align_genes: Sequence[int] = (),
     notes: Notes,
+    progress: Progress = ignore_progress,
 ) -> Plan:
     """Profile the listed genes, score every test, and decide which tests to run.
 
@@ -65,15 +67,17 @@ def make_plan(
     names = pd.Index(edges["edge"])
     edge = names.get_indexer(cells["edge"])
     source, target = pair_edges(edges, pairing)
-    _check_size(len(source), len(pairs))
     windows = lay_windows(names.get_indexer(edges["parent"]), window, start)
     slot = slots(edge, cells["position"].to_numpy(float))
-    sample = pd.factorize(cells["sample"], use_na_sentinel=False)[0] if "sample" in cells else 0 * edge
+    sample = _number_samples(cells["sample"]) if "sample" in cells else np.zeros_like(edge)
+
+    def quarter(number: int) -> Progress:
+        return lambda done, total: progress(number * total + done, 4 * total)
 
     matrix = sparse.csc_array(expression, dtype=np.float32)
     subunits, ligand, receptor, guides = _partners(pairs, align_genes)
     n_cells = np.bincount(edge, minlength=len(names))
-    detected = weakest_subunit(_detected(matrix, edge, n_cells, expr_prop), subunits)
+    detected = weakest_subunit(_detected(matrix, edge, n_cells, expr_prop, quarter(0)), subunits)
 
     plan = Plan(
         values=matrix.data,
@@ -87,8 +91,8 @@ def make_plan(
         window_sizes=windows.sizes(slot),
         window_centres=windows.centres(slot),
         subunits=subunits,
-        profiles=weakest_subunit(gene_profiles(matrix, slot, windows), subunits),
-        folds=_folds(group_sums(matrix, edge, len(names)), n_cells, subunits),
+        profiles=weakest_subunit(gene_profiles(matrix, slot, windows, quarter(1)), subunits),
+        folds=_folds(group_sums(matrix, edge, len(names), quarter(2)), n_cells, subunits),
         ligand=ligand,
         receptor=receptor,
         ligand_names=pairs["ligand_complex"].to_numpy(str),
@@ -108,17 +112,22 @@ def make_plan(
     )
     _describe(plan, pairing, expr_prop, notes)
     if "sample" in cells:
-        _describe_samples(plan, notes)
-    return replace(plan, observed=plan.score())
+        _describe_samples(plan, cells["sample"], notes)
+    return replace(plan, observed=plan.score(quarter(3)))
 
 
-def _check_size(n_edge_pairs: int, n_pairs: int) -> None:
-    if n_edge_pairs * n_pairs > MAX_TESTS:
+def _number_samples(labels: pd.Series) -> np.ndarray:
+    """Number the samples. A cell with none could be from any, so it is a sample of its own and never moves."""
+    sample, names = pd.factorize(labels)
+    unlabelled = sample < 0
+    sample[unlabelled] = len(names) + np.arange(unlabelled.sum())
+    if sample.max() + 1 == len(sample):
         raise InputError(
-            "TOO_MANY_TESTS",
-            f"{n_edge_pairs:,} edge pairs and {n_pairs:,} ligand-receptor pairs make more than {MAX_TESTS:,} "
-            "tests; merge edges, keep fewer with --subset, or use --pairing time or overlap.",
+            "NO_SAMPLES",
+            "No two cells share a value of --sample-key, so none could be shuffled; name the column of "
+            "samples or batches, or leave the option out.",
         )
+    return sample
 
 
 def _partners(
@@ -150,13 +159,13 @@ def _lacks_subunit(partners: pd.Series) -> np.ndarray:
 
 
 def _detected(
-    matrix: sparse.csc_array, edge: np.ndarray, n_cells: np.ndarray, expr_prop: float
+    matrix: sparse.csc_array, edge: np.ndarray, n_cells: np.ndarray, expr_prop: float, progress: Progress
 ) -> np.ndarray:
     """Which genes pass the detection filter on which edges, shape ``(n_genes, n_edges)``."""
     if expr_prop == 0:
         return np.ones((matrix.shape[1], len(n_cells)), dtype=bool)
     positive = sparse.csc_array((matrix.data > 0, matrix.indices, matrix.indptr), shape=matrix.shape)
-    n_detected = group_sums(positive, edge, len(n_cells))
+    n_detected = group_sums(positive, edge, len(n_cells), progress)
     return (n_detected >= MIN_DETECTED_CELLS) & (n_detected / np.maximum(n_cells, 1) >= expr_prop)
 
 
@@ -201,12 +210,22 @@ def _describe(plan: Plan, pairing: Pairing, expr_prop: float, notes: Notes) -> N
         )
 
 
-def _describe_samples(plan: Plan, notes: Notes) -> None:
+def _describe_samples(plan: Plan, labels: pd.Series, notes: Notes) -> None:
     """Say which edges share no sample with another, since their cells never leave them in a shuffle."""
-    holds = np.zeros((len(plan.edge_names), plan.sample.max() + 1), dtype=bool)
-    holds[plan.slot // N_BINS, plan.sample] = True
-    notes.info("WITHIN_SAMPLES", f"Cells are shuffled only within each of {holds.shape[1]:,} samples.")
-    alone = ~(holds & (holds.sum(axis=0) > 1)).any(axis=1)
+    notes.info(
+        "WITHIN_SAMPLES",
+        f"Cells are shuffled only within their sample ({labels.nunique():,} in all). Profiles pool the samples, "
+        "so a call's ligand and receptor may come from different ones.",
+    )
+    if n_unlabelled := int(labels.isna().sum()):
+        notes.warn(
+            "CELLS_WITHOUT_SAMPLE",
+            f"{n_unlabelled:,} of {len(labels):,} cells have no value of --sample-key. They count in the scores "
+            "but are never shuffled, so no call rests on them.",
+        )
+    edge = pd.Series(plan.slot // N_BINS)
+    shared = edge.groupby(plan.sample).transform("nunique") > 1
+    alone = ~np.isin(np.arange(len(plan.edge_names)), edge[shared])
     if alone.any() and len(alone) > 1:
         notes.warn(
             "EDGE_IS_SAMPLE",

@@ -5,6 +5,8 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from chronotalk_server.methods.feedback import Progress, ignore_progress
+
 from .windows import Windows
 
 Metric = Literal["dot", "cov"]
@@ -13,15 +15,20 @@ FLAT = 1e-6
 """A profile whose spread is below this share of its mean does not vary."""
 
 
-def group_sums(matrix: sparse.csc_array, group: np.ndarray, n_groups: int) -> np.ndarray:
+def group_sums(
+    matrix: sparse.csc_array, group: np.ndarray, n_groups: int, progress: Progress = ignore_progress
+) -> np.ndarray:
     """Add up each gene of a cells by genes matrix within groups of cells, giving ``(n_genes, n_groups)``."""
     sums = np.zeros((matrix.shape[1], n_groups))
     for gene, (first, stop) in enumerate(zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True)):
+        progress(gene, len(sums))
         sums[gene] = np.bincount(group[matrix.indices[first:stop]], matrix.data[first:stop], n_groups)
     return sums
 
 
-def gene_profiles(matrix: sparse.csc_array, slot: np.ndarray, windows: Windows) -> np.ndarray:
+def gene_profiles(
+    matrix: sparse.csc_array, slot: np.ndarray, windows: Windows, progress: Progress = ignore_progress
+) -> np.ndarray:
     """Average each gene over the cells of each window; an empty window gives 0.
 
     Parameters
@@ -35,7 +42,7 @@ def gene_profiles(matrix: sparse.csc_array, slot: np.ndarray, windows: Windows) 
     -------
     Profiles of shape ``(n_genes, n_edges, n_windows)``.
     """
-    profiles = windows.sums(group_sums(matrix, slot, windows.n_slots))
+    profiles = windows.sums(group_sums(matrix, slot, windows.n_slots, progress))
     profiles /= np.maximum(windows.sizes(slot), 1)
     return profiles
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from chronotalk_server.methods.blas import one_blas_thread
+
 from . import warps
 from .plan import Plan
 from .profiles import FLAT, scores
@@ -13,6 +15,7 @@ STATUSES = ["tested", "low_expression", "missing_subunit", "missing_gene"]
 DRIVERS = ["both", "ligand", "receptor"]
 
 
+@one_blas_thread()
 def interactions(schedule: Schedule) -> pd.DataFrame:
     """One row for each ligand-receptor pair on each edge pair, highest z first.
 
