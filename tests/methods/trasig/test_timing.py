@@ -60,7 +60,9 @@ def test_depth_shared_within_cells_is_not_timing(ligand):
     assert share_called(plan).max() <= NOMINAL
 
 
-@pytest.mark.parametrize(("ligand", "receptor"), [("flat", "flat"), ("falling", "flat"), ("falling", "rising")])
+@pytest.mark.parametrize(
+    ("ligand", "receptor"), [("flat", "flat"), ("falling", "flat"), ("falling", "rising")]
+)
 def test_shared_empty_windows_are_not_timing(ligand, receptor):
     rng = np.random.default_rng(3)
     cells = even_cells(rng, 600).query("position < 0.15 or position > 0.7")
@@ -90,7 +92,14 @@ def test_figure_1_calls_just_the_two_pairs_in_step():
     rng = np.random.default_rng(5)
     cells = even_cells(rng, 500)
     position = cells["position"].to_numpy()
-    shapes = {"up": "rising", "up2": "rising", "down": "falling", "down2": "falling", "a": "flat", "b": "flat"}
+    shapes = {
+        "up": "rising",
+        "up2": "rising",
+        "down": "falling",
+        "down2": "falling",
+        "a": "flat",
+        "b": "flat",
+    }
     expression = counts(rng, {gene: SHAPES[shape](position) for gene, shape in shapes.items()})
     expression /= expression.groupby(cells["edge"]).transform("mean")
     pairs = [("up", "up2"), ("down", "down2"), ("up", "down"), ("a", "b")]

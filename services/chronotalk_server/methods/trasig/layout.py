@@ -147,7 +147,12 @@ def _strips(sender: np.ndarray, receiver: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def arrange_tests(
-    plan: Plan, edge_pair: np.ndarray, ends: np.ndarray, warp: np.ndarray, centred: np.ndarray, counted: np.ndarray
+    plan: Plan,
+    edge_pair: np.ndarray,
+    ends: np.ndarray,
+    warp: np.ndarray,
+    centred: np.ndarray,
+    counted: np.ndarray,
 ) -> tuple[Tests, np.ndarray]:
     """Arrange comparisons for the kernel, given their two rows and each edge pair's warp."""
     warped = warp[edge_pair] != warps.IDENTITY

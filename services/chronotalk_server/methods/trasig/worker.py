@@ -60,6 +60,12 @@ class _Program:
         self._arranged = arranged, place = self._arrange(plan.warp)
         # The data go through the same arithmetic as the permutations, so that rounding favours neither.
         self._observed = self._run_one(arranged, 0, UNSHUFFLED).scores[place] / self._lengths(plan.warp)
+        if null == "timing" and (own := np.repeat(plan.source == plan.target, tests.sum(axis=1))).any():
+            # Shuffling one side also drops what co-expression within cells adds, so take that off the data.
+            task = Task(null, 2**63 + 1, 0, 64, with_moments=True)
+            moments = self.tally(task, task.first, task.stop, plan.warp).moments
+            assert moments is not None
+            self._observed[:2] -= own * np.maximum(self._observed[2] + moments[0, 2] / task.stop, 0)
 
     def _arrange(self, warp: np.ndarray) -> tuple[Tests, np.ndarray]:
         plan = self.plan
@@ -71,14 +77,18 @@ class _Program:
             held = len(self._edges) * (1 + (warp[edge_pair] != IDENTITY))
             own = source == target
             ends = np.hstack([[sent + held, received], [sent, received + held], ends[:, own]])
-            index = np.vstack([index, index + len(pair), np.where(own, 2 * len(pair) + own.cumsum() - 1, index)])
+            index = np.vstack(
+                [index, index + len(pair), np.where(own, 2 * len(pair) + own.cumsum() - 1, index)]
+            )
             edge_pair = np.concatenate([edge_pair, edge_pair, edge_pair[own]])
         tests, place = layout.arrange_tests(plan, edge_pair, ends, warp, self._centred, self._counted)
         return tests, place[index]
 
     def _lengths(self, warp: np.ndarray) -> np.ndarray:
         """How many products each test's score averages; the kernel only adds them up."""
-        return np.repeat(np.where(warp == IDENTITY, len(self.plan.window_first), N_POINTS), self.mask.sum(axis=1))
+        return np.repeat(
+            np.where(warp == IDENTITY, len(self.plan.window_first), N_POINTS), self.mask.sum(axis=1)
+        )
 
     def _allocate(self, tests: Tests, n_perms: int) -> Scratch:
         n_rows = len(self._edges) + len(self._held)
@@ -105,7 +115,16 @@ class _Program:
         reached = np.zeros(len(observed), dtype=np.int32)
         moments = np.zeros((2, len(observed) if task.with_moments else 0))
         permute(
-            self._seating, self.tiles, tests, scratch, np.uint64(task.seed), first, stop, observed, reached, moments
+            self._seating,
+            self.tiles,
+            tests,
+            scratch,
+            np.uint64(task.seed),
+            first,
+            stop,
+            observed,
+            reached,
+            moments,
         )
         scale = np.stack([lengths, lengths**2])[:, None]
         return Tally(reached[place], moments[:, place] / scale if task.with_moments else None)
