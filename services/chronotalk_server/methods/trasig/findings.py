@@ -1,5 +1,7 @@
 """The main results, in plain words."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,29 +11,65 @@ from chronotalk_server.methods.feedback import Notes
 
 from .plan import Plan
 from .schedule import Schedule
+from .significance import timing_only
 
-N_FINDINGS = 10
-N_IN_STEP = 5
+N_ENRICHED = 10
+N_IN_STEP = 4
+"""The most edge pairs that a summary names for each test."""
+LIGANDS_PER_EDGE_PAIR = 3
 
 
 def top_calls(plan: Plan, calls: pd.DataFrame, n: int) -> pd.DataFrame:
     """Choose a short, varied list from some rows of `interactions`.
 
     Calls that both partners carry come first, by z. A subunit's call is folded into its complex's.
-    Each ligand and each edge pair is named once before any is named again.
+    Each ligand, receptor and edge pair is named once before any is named again.
     """
+    return _varied(plan, _candidates(plan, calls), n)
+
+
+def describe(schedule: Schedule, table: pd.DataFrame, notes: Notes) -> None:
+    """Note how much was called in `interactions`, and which edges signal through what."""
+    plan, fdr = schedule.plan, f"an FDR of {schedule.fdr:g}"
+    # Where no cell leaves its edge, nothing can be said to be higher there than elsewhere.
+    confined = timing_only(plan)
+    enriched = table[table["significant"] & ~confined[table.index // len(plan.ligand)]]
+    in_step = table[table["in_step"]]
+    n_tests = int(plan.tested.sum())
+    if enriched.empty and in_step.empty:
+        notes.finding("CALLS", f"None of {n_tests:,} tests is significant at {fdr}.")
+        return
+
+    claims = []
+    if not confined.all():
+        claims.append(
+            f"{_are(len(enriched))} enriched on their edges: higher there than in cells drawn from the whole "
+            "trajectory."
+        )
+    if schedule.timing or confined.any():
+        claims.append(f"{_are(len(in_step))} in step: ligand and receptor rise and fall together.")
+    notes.finding("CALLS", f"Of {n_tests:,} tests at {fdr}, {' '.join(claims)}")
+    _name_calls(plan, enriched, N_ENRICHED, "Enriched", _enrichment, notes)
+    _name_calls(plan, in_step, N_IN_STEP if len(enriched) else N_ENRICHED, "In step", _timing, notes)
+
+
+def _candidates(plan: Plan, calls: pd.DataFrame) -> pd.DataFrame:
+    """The calls worth naming, those that both partners carry first."""
     calls = calls[~_within_a_complex(plan, calls.index.to_numpy())]
-    edge_pair, pair = np.divmod(calls.index.to_numpy(), len(plan.ligand))
-    ligand = plan.ligand[pair]
-    one_sided = (calls["driver"] != "both").to_numpy()
-    repeats = np.zeros(len(calls))
+    return calls.iloc[np.argsort((calls["driver"] != "both").to_numpy(), kind="stable")]
+
+
+def _varied(plan: Plan, candidates: pd.DataFrame, n: int) -> pd.DataFrame:
+    edge_pair, pair = np.divmod(candidates.index.to_numpy(), len(plan.ligand))
+    partners = np.stack([plan.ligand[pair], plan.receptor[pair]])
+    penalty = np.where(candidates["driver"] == "both", 0.0, 3 * n)
     chosen = []
-    for _ in range(min(n, len(calls))):
-        best = int(np.argmin(repeats + 2 * n * one_sided))
+    for _ in range(min(n, len(candidates))):
+        best = int(penalty.argmin())
         chosen.append(best)
-        repeats += (ligand == ligand[best]).astype(int) + (edge_pair == edge_pair[best])
-        repeats[best] = np.inf
-    return calls.iloc[chosen]
+        penalty += np.isin(partners, partners[:, best]).sum(axis=0) + (edge_pair == edge_pair[best])
+        penalty[best] = np.inf
+    return candidates.iloc[chosen]
 
 
 def _within_a_complex(plan: Plan, tests: np.ndarray) -> np.ndarray:
@@ -39,49 +77,58 @@ def _within_a_complex(plan: Plan, tests: np.ndarray) -> np.ndarray:
     genes = [frozenset(row) for row in plan.subunits.tolist()]
     pairs = np.unique(tests % len(plan.ligand))
     sides = {pair: (genes[plan.ligand[pair]], genes[plan.receptor[pair]]) for pair in pairs.tolist()}
+    with_receptor_gene = defaultdict(list)
+    for pair, (_, receptor) in sides.items():
+        for gene in receptor:
+            with_receptor_gene[gene].append(pair)
+
     among = np.zeros(plan.tested.shape, dtype=bool)
     among.flat[tests] = True
     folded = np.zeros_like(among)
-    for whole, (ligand, receptor) in sides.items():
-        if len(ligand) + len(receptor) > 2:
-            for part, side in sides.items():
-                if side[0] <= ligand and side[1] <= receptor and side != (ligand, receptor):
-                    folded[:, part] |= among[:, whole]
+    for part, (ligand, receptor) in sides.items():
+        for whole in with_receptor_gene[min(receptor)]:
+            if ligand <= sides[whole][0] and receptor <= sides[whole][1] and sides[part] != sides[whole]:
+                folded[:, part] |= among[:, whole]
     return folded.ravel()[tests]
 
 
-def describe(schedule: Schedule, table: pd.DataFrame, notes: Notes) -> None:
-    """Note how much was called in `interactions`, and the calls to look at first."""
-    plan = schedule.plan
-    significant, in_step = table[table["significant"]], table[table["in_step"]]
-    timing_only = plan.nulls_coincide
-    if significant.empty and in_step.empty:
-        notes.finding(
-            "CALLS", f"None of {plan.tested.sum():,} tests is significant at an FDR of {schedule.fdr:g}."
+def _name_calls(
+    plan: Plan, calls: pd.DataFrame, n: int, claim: str, evidence: Callable[[Any], str], notes: Notes
+) -> None:
+    """Write a line for each edge pair among the top calls, with the best call of its strongest ligands.
+
+    One call to an edge pair would let any ligand hide another that is nearly as strong.
+    """
+    candidates = _candidates(plan, calls)
+    edge_pairs = candidates.index.to_numpy() // len(plan.ligand)
+    for edge_pair in pd.unique(_varied(plan, candidates, n).index.to_numpy() // len(plan.ligand)):
+        best = candidates[edge_pairs == edge_pair].drop_duplicates("ligand_complex")
+        named = (
+            f"{call.ligand_complex} to {call.receptor_complex} ({evidence(call)})"
+            for call in best.head(LIGANDS_PER_EDGE_PAIR).itertuples()
         )
-        return
-    summary = f"At an FDR of {schedule.fdr:g}, {len(significant):,} of {plan.tested.sum():,} tests are "
-    if timing_only:
-        summary += "in step: ligand and receptor rise and fall together."
-    else:
-        summary += "enriched on their edges: higher there than in cells drawn from the whole trajectory."
-        if schedule.timing:
-            summary += f" {len(in_step):,} are in step: ligand and receptor rise and fall together."
-    notes.finding("CALLS", summary)
-
-    leading = top_calls(plan, significant, N_FINDINGS)
-    more = top_calls(plan, in_step.drop(leading.index, errors="ignore"), 0 if timing_only else N_IN_STEP)
-    for call in pd.concat([leading, more]).itertuples():
-        notes.finding("CALL", _sentence(call, timing_only))
+        notes.finding("CALL", f"{claim} {_where(plan, edge_pair)}: {', '.join(named)}.")
 
 
-def _sentence(call: Any, timing_only: bool) -> str:
-    where = f"within {call.source}" if call.source == call.target else f"from {call.source} to {call.target}"
-    claims = []
-    if call.significant and not timing_only:
-        carried = "" if call.driver == "both" else f", through the {call.driver} alone"
-        claims.append(f"enriched on these edges{carried} (z = {call.z:.1f})")
-    if call.in_step or timing_only:
-        stage = ("early", "midway", "late")[min(int(3 * call.peak_position), 2)]
-        claims.append(f"in step, peaking {stage} (r = {call.correlation:.2f})")
-    return f"{call.ligand_complex} to {call.receptor_complex}, {where}: {' and '.join(claims)}."
+def _where(plan: Plan, edge_pair: int) -> str:
+    source, target = (_edge(plan.edge_names[end[edge_pair]]) for end in (plan.source, plan.target))
+    within = plan.source[edge_pair] == plan.target[edge_pair]
+    return f"within {source}" if within else f"from {source} to {target}"
+
+
+def _edge(name: str) -> str:
+    """``Delta`` reads as a name, but ``3`` and ``a`` do not."""
+    return name if len(name) > 1 and name[0].isalpha() else f"edge {name}"
+
+
+def _enrichment(call: Any) -> str:
+    return f"z = {call.z:.1f}" + ("" if call.driver == "both" else f", through the {call.driver} alone")
+
+
+def _timing(call: Any) -> str:
+    stage = ("early", "midway", "late")[min(int(3 * call.peak_position), 2)]
+    return f"r = {call.correlation:.2f}, peaks {stage}"
+
+
+def _are(count: int) -> str:
+    return f"{count:,} {'is' if count == 1 else 'are'}"

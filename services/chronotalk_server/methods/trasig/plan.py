@@ -90,11 +90,6 @@ class Plan:
         """Which pairs have all their genes in the data, shape ``(n_pairs,)``."""
         return self.ligand >= 0
 
-    @property
-    def nulls_coincide(self) -> bool:
-        """Whether no sample spans two edges, so that both tests shuffle cells in the same way."""
-        return bool(self.strata("timing").max() == self.strata("enrichment").max())
-
     def strata(self, null: Null) -> np.ndarray:
         """Number the groups of cells that trade places under a null, shape ``(n_cells,)``."""
         if null == "enrichment":

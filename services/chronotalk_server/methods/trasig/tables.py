@@ -9,7 +9,7 @@ from . import warps
 from .plan import Plan
 from .profiles import FLAT, scores
 from .schedule import Schedule
-from .significance import adjust
+from .significance import adjust, timing_only
 
 STATUSES = ["tested", "low_expression", "missing_subunit", "missing_gene"]
 DRIVERS = ["both", "ligand", "receptor"]
@@ -26,11 +26,13 @@ def interactions(schedule: Schedule) -> pd.DataFrame:
     padj = adjust(plan, pvalue)
     padj_timing = adjust(plan, pvalue_timing) if schedule.timing else pvalue_timing
     significant, in_step = padj <= schedule.fdr, padj_timing <= schedule.fdr
+    in_step |= significant & timing_only(plan)[:, None]
     z = schedule.z()
     status = np.where(plan.in_data, np.where(plan.tested, 0, 1), np.where(plan.lacks_subunit, 2, 3))
     ligand_fold = np.where(plan.in_data, plan.folds[plan.ligand].T[plan.source], np.nan)
     receptor_fold = np.where(plan.in_data, plan.folds[plan.receptor].T[plan.target], np.nan)
     peak, correlation = _timing_of_calls(plan, significant | in_step)
+    in_step &= correlation > 0  # empty windows can lift a covariance that the cells do not bear out
 
     order = np.lexsort((status.ravel(), -z.ravel()))
     edge_pair, pair = np.divmod(order, len(plan.ligand))
@@ -99,7 +101,10 @@ def _driver(ligand_fold: np.ndarray, receptor_fold: np.ndarray) -> np.ndarray:
 
 
 def _timing_of_calls(plan: Plan, called: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sender's position where each call's product peaks, and the correlation of its two curves."""
+    """The sender's position where each call's product peaks, and the correlation of its two curves.
+
+    The correlation leaves out empty windows, and is NaN if either curve is flat.
+    """
     peak, correlation = np.full((2, *called.shape), np.nan)
     for edge_pair in np.flatnonzero(called.any(axis=1)):
         pairs = np.flatnonzero(called[edge_pair])
@@ -111,5 +116,5 @@ def _timing_of_calls(plan: Plan, called: np.ndarray) -> tuple[np.ndarray, np.nda
                 continue
             sent, received = sent[:, filled], received[:, filled]
         spreads = np.sqrt(scores(sent, sent, "cov") * scores(received, received, "cov"))
-        correlation[edge_pair, pairs] = scores(sent, received, "cov") / np.where(spreads > 0, spreads, np.inf)
+        correlation[edge_pair, pairs] = scores(sent, received, "cov") / np.where(spreads > 0, spreads, np.nan)
     return peak, np.clip(correlation, -1, 1)
