@@ -11,7 +11,6 @@ from chronotalk_server.methods.multilayer import (
     Thresholds,
     build_multilayer,
     choose_markers,
-    most_variable,
     to_graph,
     weigh_genes,
 )
@@ -148,12 +147,6 @@ def test_a_shared_marker_goes_where_it_ranks_higher_or_to_the_earlier_state():
     chosen = choose_markers(ranked, ["E", "M"], 3)
 
     assert chosen.to_numpy().tolist() == [["E", "e"], ["E", "tie"], ["M", "x"], ["M", "late"]]
-
-
-def test_variable_genes_are_ranked_and_never_constant():
-    values = sparse.csc_array([[0, 0.1, 1, 0], [0, 0.1, 2, 9], [0, 0.1, 1, 0]])
-
-    assert most_variable(values, 3).tolist() == [3, 2]
 
 
 def test_the_layout_separates_components_and_nodes():

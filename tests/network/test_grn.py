@@ -36,8 +36,8 @@ def test_each_group_gets_its_own_network_unless_it_is_too_small(client):
     best = result.grn.drop_duplicates("group")
     assert best[["gene_a", "gene_b", "group"]].to_numpy().tolist() == [["g1", "g5", "a"], ["g2", "g3", "b"]]
     assert len(result.grn) == 2 * 7
-    warnings = said(result, "warnings")
-    assert "'c'" in warnings["NO_GENE_NETWORK"] and "'g0'" in warnings["UNINFORMATIVE_GENES"]
+    assert "'c'" in said(result, "warnings")["NO_GENE_NETWORK"]
+    assert "'g0'" in said(result, "notes")["UNINFORMATIVE_GENES"]
 
 
 def test_genes_are_the_listed_ones_or_else_the_most_variable(client):

@@ -68,7 +68,7 @@ def test_the_users_own_files_give_the_original_programs_numbers(signal, variant)
     found = result.signalling_cells.set_index(["source_cell", "target_cell"]).probability
     assert list(found.index) == list(cells[cells > 0].index)
     np.testing.assert_allclose(found, cells[cells > 0], atol=1e-6)
-    assert "LIG0 > REC1" in said(result, "warnings")["SILENT_PAIRS"]
+    assert "LIG0 > REC1" in said(result, "notes")["SILENT_PAIRS"]
 
 
 def test_a_planted_sender_is_named_and_markers_join_their_states(signal):

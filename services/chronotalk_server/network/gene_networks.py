@@ -10,9 +10,9 @@ from scipy import sparse
 
 from chronotalk.v1.network_pb2 import BuildNetworkRequest, NetworkOptions
 from chronotalk_server.core.dataset import Dataset
+from chronotalk_server.core.variable_genes import variable_genes
 from chronotalk_server.core.workspace import Workspace
 from chronotalk_server.methods.feedback import InputError, Notes, listing
-from chronotalk_server.methods.multilayer import most_variable
 from chronotalk_server.methods.pidc import (
     MIN_CELLS,
     MIN_GENES,
@@ -53,7 +53,7 @@ def infer_gene_networks(
             f"{_NEEDS}, but there are at most {n_cells:,} cells and {n_genes:,} such genes. "
             "Give more of either, or try --discretiser width.",
         )
-    note_gaps(informative, genes, work.notes)
+    note_gaps(informative, genes, work.notes, expected=len(states.names) > 1)
     if n_edges < n_pairs:
         work.notes.info(
             "STRONGEST_EDGES",
@@ -85,18 +85,21 @@ def edge_table(network: GeneNetwork, genes: np.ndarray, n_edges: int = _MOST_EDG
     return pd.DataFrame({"gene_a": genes[rows], "gene_b": genes[columns], "weight": weights})
 
 
-def note_gaps(informative: Mapping[str, np.ndarray], genes: np.ndarray, notes: Notes) -> None:
-    """Say which groups got no network, and which genes no links."""
+def note_gaps(
+    informative: Mapping[str, np.ndarray], genes: np.ndarray, notes: Notes, *, expected: bool
+) -> None:
+    """Say which groups got no network, and which genes no links; the latter is no warning if `expected`."""
     defined = {state: usable for state, usable in informative.items() if usable.sum() >= MIN_GENES}
     if lacking := [state for state in informative if state not in defined]:
         notes.warn("NO_GENE_NETWORK", f"{_NEEDS}, so there are no links between genes in {listing(lacking)}.")
     if flat := [state for state, usable in defined.items() if not usable.all()]:
         names = genes[~np.all([defined[state] for state in flat], axis=0)]
-        place = f" in one or more of {listing(flat)}" if len(informative) > 1 else ""
-        notes.warn(
+        place = f" in {'some of ' * (len(flat) > 1)}{listing(flat)}" if len(informative) > 1 else ""
+        say = notes.info if expected else notes.warn
+        say(
             "UNINFORMATIVE_GENES",
-            f"{len(names):,} of {len(genes):,} genes are constant or evenly spread{place}, so they fill one bin "
-            f"and their links have weight 0: {listing(names)}.",
+            f"Gave no links{place} to {len(names):,} of {len(genes):,} genes, whose values are constant or evenly "
+            f"spread and so fill one bin: {listing(names)}.",
         )
 
 
@@ -106,7 +109,7 @@ def _default_genes(
     n_genes = request.network.grn_genes
     if len(dataset.genes) <= n_genes:
         return np.arange(len(dataset.genes))
-    columns = most_variable(dataset.expression(cells=states.rows[states.sample(request.seed)]), n_genes)
+    columns = variable_genes(dataset, states.rows[states.sample(request.seed)], n_genes, work.progress)
     work.notes.info(
         "VARIABLE_GENES",
         f"Took the {len(columns):,} most variable of {len(dataset.genes):,} genes; see --grn-genes and --genes.",

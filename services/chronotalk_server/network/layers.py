@@ -7,6 +7,7 @@ import pandas as pd
 
 from chronotalk.v1.network_pb2 import BuildNetworkRequest
 from chronotalk_server.core.dataset import Dataset
+from chronotalk_server.core.variable_genes import variable_genes
 from chronotalk_server.core.workspace import Workspace
 from chronotalk_server.methods.feedback import listing
 from chronotalk_server.methods.markers import find_markers
@@ -14,7 +15,6 @@ from chronotalk_server.methods.multilayer import (
     Thresholds,
     build_multilayer,
     choose_markers,
-    most_variable,
     to_graph,
     weigh_genes,
 )
@@ -48,7 +48,10 @@ def build_layers(
         state: weigh_genes(expression[states.codes == code], len(targets), infer)
         for code, state in enumerate(states.names)
     }
-    note_gaps({state: own.joint.informative for state, own in weighed.items()}, genes, work.notes)
+    # One state's markers are often off in another.
+    note_gaps(
+        {state: own.joint.informative for state, own in weighed.items()}, genes, work.notes, expected=True
+    )
     thresholds = Thresholds(**{field.name: getattr(options, field.name) for field in fields(Thresholds)})
     network = build_multilayer(states.names, signalling, targets, markers, list(weighed.values()), thresholds)
 
@@ -70,12 +73,14 @@ def _test_markers(
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """The most variable genes, and each state's significant markers among them."""
     sample = states.sample(request.seed)
-    expression = dataset.expression(cells=states.rows[sample])
-    columns = most_variable(expression, request.network.informative_genes)
+    rows = states.rows[sample]
+    columns = variable_genes(dataset, rows, request.network.informative_genes, work.progress)
     genes = dataset.genes.names[columns]
     if len(states.names) == 1 or not len(genes):
         return genes, pd.DataFrame(columns=["state", "gene"])
-    tests = find_markers(expression[:, columns], genes, states.codes[sample], progress=work.progress)
+    tests = find_markers(
+        dataset.expression(columns, rows), genes, states.codes[sample], progress=work.progress
+    )
     tests = tests[tests["padj"] <= _MARKER_FDR].groupby("group").head(_LISTED_MARKERS)
     ranked = tests.assign(group=np.array(states.names, object)[tests["group"]])
     work.publish("group_markers", ranked)

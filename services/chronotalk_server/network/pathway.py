@@ -14,9 +14,10 @@ from chronotalk_server.core.genes import GeneIndex
 from chronotalk_server.core.pairs import is_complete, match_pairs
 from chronotalk_server.core.tables import read_gene_list, read_table
 from chronotalk_server.core.workspace import UserFile, Workspace
-from chronotalk_server.methods.cells import guess_columns, match_ids
+from chronotalk_server.methods.cell_ids import match_ids
 from chronotalk_server.methods.feedback import InputError, Notes, listing
 from chronotalk_server.methods.pidc import MIN_GENES
+from chronotalk_server.methods.roles import guess_columns
 from chronotalk_server.network.catalogue import Pathway, find_pathway
 from chronotalk_server.network.states import states_by_column
 

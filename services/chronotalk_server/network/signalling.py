@@ -23,6 +23,7 @@ from chronotalk_server.network.states import States
 
 _LEAST_CHORD, _MOST_CHORDS = 0.1, 200
 _UNEVEN_DEPTH = 2
+_FEW_CELLS = 10
 
 
 def score_signalling(
@@ -151,10 +152,18 @@ def _warn_of_doubts(result: GroupSignalling, pairs: pd.DataFrame, notes: Notes) 
     silent = pairs[~result.block_means.any(axis=(1, 2))]
     if len(silent):
         names = silent["ligand_complex"] + " > " + silent["receptor_complex"]
-        notes.warn(
+        say = notes.warn if len(silent) > len(pairs) / 2 else notes.info
+        say(
             "SILENT_PAIRS",
             f"{len(silent):,} of {len(pairs):,} pairs carry no signal, as no cell has the ligand, or none has "
             f"the receptor together with any up target that is listed: {listing(names, 4)}.",
+        )
+    rare = np.minimum(result.n_senders.sum(axis=1), result.n_receivers.sum(axis=1)) < _FEW_CELLS
+    if (share := result.pair_shares[rare].sum()) > 0.5:
+        notes.warn(
+            "RARE_PAIRS",
+            f"{share:.0%} of the signalling comes from pairs whose ligand or receptor is in under {_FEW_CELLS} cells, "
+            "too few for the bootstrap to judge. See n_senders and n_receivers in signalling_pairs.csv.",
         )
     if not result.settled:
         notes.warn(

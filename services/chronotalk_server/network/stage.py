@@ -7,7 +7,8 @@ from chronotalk.v1.network_pb2 import BuildNetworkRequest
 from chronotalk_server.core.dataset import Dataset
 from chronotalk_server.core.trajectory import load_trajectory
 from chronotalk_server.core.workspace import Workspace
-from chronotalk_server.methods.cells import labels, order_times
+from chronotalk_server.methods.cells import labels
+from chronotalk_server.methods.times import order_times
 from chronotalk_server.methods.treatments import pseudotime_by_time
 from chronotalk_server.network.gene_networks import infer_gene_networks
 from chronotalk_server.network.layers import build_layers

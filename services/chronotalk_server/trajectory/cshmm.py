@@ -7,16 +7,13 @@ from scipy import sparse
 from chronotalk.v1.cshmm_pb2 import CshmmOptions
 from chronotalk.v1.trajectory_pb2 import BuildTrajectoryRequest
 from chronotalk_server.core.dataset import Dataset
+from chronotalk_server.core.variable_genes import variable_genes
 from chronotalk_server.core.workspace import Workspace
 from chronotalk_server.methods import cshmm
 from chronotalk_server.methods.cells import labels
-from chronotalk_server.methods.cshmm.genes import gene_variances, most_variable
 from chronotalk_server.methods.cshmm.tables import parameter_tables, to_placement
 from chronotalk_server.methods.feedback import InputError
 from chronotalk_server.methods.trajectory import Parents, Placement
-
-VALUES_PER_READ = 2**24
-"""Cells times genes in each part of the matrix that is read to find the variances."""
 
 
 def infer(
@@ -43,9 +40,13 @@ def infer(
         )
 
     rows = dataset.cells.index.get_indexer(ids)
-    genes = most_variable(_variances(dataset, rows, work), request.cshmm.cshmm_genes)
+    genes = np.sort(variable_genes(dataset, rows, request.cshmm.cshmm_genes, work.progress))
+    if not len(genes):
+        raise InputError(
+            "NO_VARIABLE_GENES",
+            "No gene varies between these cells, so they have no order. Check --layer and --subset.",
+        )
     expression = sparse.csr_array(dataset.expression(genes, rows))
-    expression.eliminate_zeros()
     clusters, times = (None if column is None else column[has_start] for column in (clusters, times))
     if parents is not None:
         start = cshmm.start_from_tree(clusters, parents)
@@ -92,16 +93,6 @@ def _starting_clusters(
             "CONFLICTING_OPTIONS", f"{option} gives the starting clusters; leave out --cshmm-clusters."
         )
     return labels(cells, key, option) if key else None
-
-
-def _variances(dataset: Dataset, rows: np.ndarray, work: Workspace) -> np.ndarray:
-    genes = np.arange(len(dataset.genes.names))
-    parts = np.array_split(genes, min(1 + len(dataset.cells) * len(genes) // VALUES_PER_READ, len(genes)))
-    variances = []
-    for done, part in enumerate(parts):
-        work.progress(done, len(parts))
-        variances.append(gene_variances(dataset.expression(part, rows)))
-    return np.concatenate(variances)
 
 
 def _settings(options: CshmmOptions) -> cshmm.Settings:

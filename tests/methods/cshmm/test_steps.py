@@ -4,17 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.stats import norm
 
 from benchmarks.cshmm_simulation import PAPER, ROBUST, simulate
 from chronotalk_server.methods import cshmm
 from chronotalk_server.methods.cshmm import assignment
-from chronotalk_server.methods.cshmm.genes import gene_variances, most_variable
 from chronotalk_server.methods.cshmm.moments import moments, sum_of_squares
 from chronotalk_server.methods.cshmm.parameters import fit_parameters
 from chronotalk_server.methods.cshmm.structure import branch_probabilities, likeliest_parents
-from chronotalk_server.methods.feedback import InputError
 
 SETTINGS = replace(PAPER, iterations=2, sigma_floor=0.1)
 
@@ -86,9 +83,7 @@ def test_each_cell_goes_to_its_likeliest_place(data, fit, settings, tolerance, m
     density = (1 - settings.dropout) * norm.pdf(x[:, None], cell_means(model, edge, position), model.sigma)
     direct = np.log(density + settings.dropout * (x[:, None] == 0)).sum(axis=2) + np.log(model.prior[edge])
 
-    places = assignment.assign(
-        data.expression, model.curves, model.sigma, model.prior, settings, lambda: None
-    )
+    places = assignment.assign(data.expression, model.curves, model.sigma, model.prior, settings)
 
     chosen = direct[np.arange(len(x)), places.edge * (settings.grid + 1) + places.step]
     np.testing.assert_allclose(chosen, direct.max(axis=1), atol=tolerance, rtol=0)
@@ -120,15 +115,3 @@ def test_an_empty_edge_stays_open_only_if_it_leads_to_cells():
     probabilities = branch_probabilities(parent, np.array([5, 0, 3, 7, 0, 0]))
 
     np.testing.assert_allclose(probabilities, [1, 0.25, 0.75, 1, 0, 0])
-
-
-def test_the_most_variable_genes_are_taken_and_never_a_constant_one():
-    values = np.array([[0.1, 0, 0, 1], [0.1, 4, 0, 2], [0.1, 0, 0, 3]], np.float32)
-
-    variances = gene_variances(sparse.csc_array(values))
-
-    np.testing.assert_allclose(variances, values.astype(float).var(axis=0), atol=1e-12)
-    assert list(most_variable(variances, 1)) == [1]
-    assert list(most_variable(variances, 4)) == [1, 3]
-    with pytest.raises(InputError, match="NO_VARIABLE_GENES"):
-        most_variable(variances[[0, 2]], 4)

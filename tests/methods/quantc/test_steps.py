@@ -14,7 +14,6 @@ from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.consensus import Consensus
 from chronotalk_server.methods.quantc.embedding import embed_cells, state_centres
 from chronotalk_server.methods.quantc.geometry import average_ranks
-from chronotalk_server.methods.quantc.kmeans import kmeans
 from chronotalk_server.methods.quantc.plasticity import SoftStates
 from chronotalk_server.methods.quantc.selection import informative_cells, select_genes
 
@@ -64,26 +63,6 @@ def test_a_two_valued_gene_is_selected_and_constant_or_rare_ones_are_not(rng):
     values = np.column_stack([np.ones(200), (cell < 5) * 3.0, (cell % 2) * 3.0, np.zeros(200)])
 
     assert select_genes(Expression.of(values), 10, rng).tolist() == [2]
-
-
-def test_no_single_move_improves_a_kmeans_result(rng):
-    points = rng.normal(size=(60, 5))
-
-    def squares(labels):
-        return sum(
-            points[labels == label].var(axis=0).sum() * (labels == label).sum() for label in set(labels)
-        )
-
-    (labels,) = kmeans(points, [4], 1, rng)
-
-    moved = [squares(np.where(np.arange(60) == point, to, labels)) for point in range(60) for to in range(4)]
-    assert min(moved) > squares(labels) - 1e-3
-
-
-def test_kmeans_leaves_no_cluster_empty_among_equal_points(rng):
-    (labels,) = kmeans(np.repeat(np.eye(2), 10, axis=0), [5], 3, rng)
-
-    assert set(labels) == set(range(5))
 
 
 def test_a_landmark_is_projected_onto_its_own_coordinates(rng):

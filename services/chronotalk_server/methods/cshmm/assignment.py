@@ -1,13 +1,12 @@
 """The E-step: each cell's likeliest edge and position."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from chronotalk_server.methods.cshmm.model import Curves, Settings, log_density_at_zero
+from chronotalk_server.methods.workers import ONE_WORKER, Workers
 
 VALUES_PER_BLOCK = 2**21
 """How much of the matrix each thread holds dense."""
@@ -31,10 +30,9 @@ def assign(
     sigma: np.ndarray,
     prior: np.ndarray,
     settings: Settings,
-    tick: Callable[[], None],
-    threads: int = 1,
+    workers: Workers = ONE_WORKER,
 ) -> Assignment:
-    """Score every cell at every place, and keep its best. `tick` is called after each block of cells.
+    """Score every cell at every place, and keep its best.
 
     A cell's log-density is a smooth function of position, so it is computed at a dozen knots on each edge
     and interpolated to the grid. That makes the matrix product an eighth of the size.
@@ -64,17 +62,9 @@ def assign(
         on_grid = ((at_knots - at_knots[:, :1]) @ to_grid + at_knots[:, :1]).reshape(len(block), -1)
         return on_grid.argmax(axis=1), on_grid.max(axis=1).sum()
 
-    best, score = [], 0.0
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for places, block_score in pool.map(best_places, range(0, n_cells, block_size)):
-            best.append(places)
-            score += block_score
-            tick()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    best, scores = zip(*workers.map(best_places, range(0, n_cells, block_size)), strict=True)
     edge, step = np.divmod(np.concatenate(best), settings.grid + 1)
-    return Assignment(open_edges[edge], step, score)
+    return Assignment(open_edges[edge], step, sum(scores))
 
 
 class _Product:

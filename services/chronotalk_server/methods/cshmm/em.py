@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +19,7 @@ from chronotalk_server.methods.cshmm.structure import (
     likeliest_parents,
 )
 from chronotalk_server.methods.feedback import InputError, Progress, ignore_progress
+from chronotalk_server.methods.workers import Workers
 
 MOST_CURVE_POINTS = 50_000_000
 """Edges times positions times genes: the fit holds several arrays of this size."""
@@ -92,11 +92,10 @@ def iterate(
     sums = moments(expression, places.edge, places.step, n_edges, settings)
     objectives: tuple[float, ...] = ()
 
-    for iteration in range(settings.iterations):
-        tick = partial(progress, iteration, settings.iterations)
+    for workers in Workers(threads, progress).parts(settings.iterations):
         before = places.edge, places.step, model.parent
         model = fit_parameters(model, sums, squares, settings)
-        places = assign(expression, model.curves, model.sigma, model.prior, settings, tick, threads)
+        places = assign(expression, model.curves, model.sigma, model.prior, settings, workers)
         likelihood = places.score - (squares / (2 * model.sigma**2)).sum()
         objectives += (likelihood - change_penalty(model.curves, settings),)
 

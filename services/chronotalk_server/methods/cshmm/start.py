@@ -9,16 +9,18 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from chronotalk_server.methods.blas import one_blas_thread
 from chronotalk_server.methods.cshmm.model import ROOT
 from chronotalk_server.methods.feedback import InputError, Progress, ignore_progress, listing
+from chronotalk_server.methods.kmeans import kmeans
 from chronotalk_server.methods.trajectory.tree import Parents, check_covers, levels, restricted_to
+from chronotalk_server.methods.variance import gene_variances
 
 MOST_EDGES = 100
 MOST_CLUSTERS_TRIED = 7
 N_COMPONENTS = 10
+KMEANS_STARTS = 20
 SILHOUETTE_CELLS = 2000
 SILHOUETTE_SLACK = 0.1
 
@@ -149,7 +151,6 @@ def _k_means(
     tick: Callable[[], None],
 ) -> np.ndarray:
     """Cluster one time's cells on their first principal components. The largest cluster is 0."""
-    from sklearn.cluster import KMeans
     from sklearn.decomposition import PCA
     from sklearn.metrics import silhouette_score
 
@@ -160,12 +161,12 @@ def _k_means(
             f"--cshmm-clusters asks for {wanted} clusters at {time!r}, which has {n_cells} cells. Ask for fewer.",
         )
     tried = [wanted] if wanted else range(2, min(MOST_CLUSTERS_TRIED, n_cells // max(min_cells, 2)) + 1)
-    all_alike = (cells.max(axis=0) != cells.min(axis=0)).nnz == 0
-    if max(tried, default=1) == 1 or all_alike:
+    if max(tried, default=1) == 1 or not gene_variances(cells).any():
         return np.zeros(n_cells, np.int64)
-    sample = np.random.default_rng(seed).permutation(n_cells)[:SILHOUETTE_CELLS]
+    random = np.random.default_rng(seed)
+    sample = random.permutation(n_cells)[:SILHOUETTE_CELLS]
     splits, scores = [], np.full(len(tried), -1.0)
-    with one_blas_thread(), threadpool_limits(1, "openmp"):
+    with one_blas_thread():
         if min(cells.shape) > N_COMPONENTS:
             points = PCA(N_COMPONENTS, svd_solver="arpack", random_state=seed).fit_transform(
                 cells.astype(float)
@@ -174,7 +175,7 @@ def _k_means(
             points = cells.toarray()
         for number, k in enumerate(tried):
             tick()
-            splits.append(KMeans(k, n_init=10, random_state=seed).fit_predict(points))
+            splits.append(kmeans(points, [k], KMEANS_STARTS, random)[0])
             if 1 < len(set(sampled := splits[-1][sample])) < len(sample):
                 scores[number] = silhouette_score(points[sample], sampled)
     # Where fates come in families, the best silhouette stops at the families, and the fit never splits an edge.

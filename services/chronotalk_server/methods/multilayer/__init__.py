@@ -1,6 +1,6 @@
 """The three-layer network of Sha et al. 2021: states, a pathway's targets, and the states' markers."""
 
-from chronotalk_server.methods.multilayer.genes import choose_markers, most_variable
+from chronotalk_server.methods.multilayer.genes import choose_markers
 from chronotalk_server.methods.multilayer.graphml import to_graph
 from chronotalk_server.methods.multilayer.network import (
     Multilayer,
@@ -16,7 +16,6 @@ __all__ = [
     "Thresholds",
     "build_multilayer",
     "choose_markers",
-    "most_variable",
     "to_graph",
     "weigh_genes",
 ]

@@ -1,9 +1,6 @@
 """From expression to edge weights: bins, unique contributions, and each gene's own context."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from scipy import sparse, special
@@ -11,13 +8,13 @@ from scipy import sparse, special
 from chronotalk_server.methods.feedback import InputError, Progress, ignore_progress
 from chronotalk_server.methods.pidc.binning import Discretiser, discretise
 from chronotalk_server.methods.pidc.information import BinnedGenes, explicit_bins
+from chronotalk_server.methods.workers import Workers
 
 MIN_GENES = 3
 MIN_CELLS = 10
 """Bins mean nothing with fewer cells, so no gene then counts as informative."""
 
 _ZERO_SCORE = 1e-9
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -59,28 +56,23 @@ def pidc(
             raise InputError("NOT_FINITE", f"Gene number {gene + 1} has NaN or infinite values; remove them.")
         return explicit_bins(discretise(values, discretiser, n_bins))
 
-    with ThreadPoolExecutor(threads) as pool:
+    binning, scoring, ranking = Workers(threads, progress).parts(3)
+    binned = binning.map(bin_gene, range(n_genes))
+    informative = np.array([len(sizes) > 1 and n_cells >= MIN_CELLS for sizes, _ in binned], dtype=bool)
+    network = GeneNetwork(np.zeros((n_genes, n_genes)), informative)
+    if not network.is_defined:
+        return network
+    kept, weights = np.flatnonzero(informative), network.weights
+    genes = BinnedGenes((binned[gene] for gene in kept), n_cells)
 
-        def each(step: int, task: Callable[[int], _T], n: int) -> Iterator[_T]:
-            for done, result in enumerate(pool.map(task, range(n))):
-                progress(step * n_genes + done, 3 * n_genes)
-                yield result
-
-        binned = list(each(0, bin_gene, n_genes))
-        informative = np.array([len(sizes) > 1 and n_cells >= MIN_CELLS for sizes, _ in binned], dtype=bool)
-        network = GeneNetwork(np.zeros((n_genes, n_genes)), informative)
-        if not network.is_defined:
-            return network
-        kept, weights = np.flatnonzero(informative), network.weights
-        genes = BinnedGenes((binned[gene] for gene in kept), n_cells)
-
-        for gene, shares in zip(kept, each(1, genes.unique_shares, len(kept)), strict=True):
-            weights[gene, kept] = shares
-        _add_transpose(weights)
-        ranks = each(2, lambda index: confidence(weights[kept[index]]), len(kept))
-        for gene, row in zip(kept, ranks, strict=True):
-            weights[gene] = row
-        _add_transpose(weights)
+    for gene, shares in zip(kept, scoring.each(genes.unique_shares, range(len(kept))), strict=True):
+        weights[gene, kept] = shares
+    _add_transpose(weights)
+    for gene, row in zip(
+        kept, ranking.each(lambda own: confidence(weights[own]), kept.tolist()), strict=True
+    ):
+        weights[gene] = row
+    _add_transpose(weights)
     return network
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from chronotalk_server.methods.blas import one_blas_thread
 from chronotalk_server.methods.feedback import InputError, Notes, Progress, ignore_progress, listing
 from chronotalk_server.methods.quantc import ordering, tables
-from chronotalk_server.methods.quantc.blocks import Expression, Workers
+from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.direction import StartClue, choose_route
 from chronotalk_server.methods.quantc.embedding import embed_cells, state_centres
 from chronotalk_server.methods.quantc.genes import marker_weights, step_correlations
@@ -20,6 +20,7 @@ from chronotalk_server.methods.quantc.routes import Route, confirmed_links
 from chronotalk_server.methods.quantc.settings import Settings
 from chronotalk_server.methods.quantc.states import Clustering, find_states
 from chronotalk_server.methods.trajectory import Placement, along_pseudotime
+from chronotalk_server.methods.workers import Workers
 
 SAMPLED_ANCHORS = 500
 """With landmarks, this many cells repel the others in the map, whose shifts are tiny anyway."""

@@ -1,55 +1,16 @@
 """Dense views of a sparse matrix, a bounded block at a time, so that the whole is never copied."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
-from chronotalk_server.methods.feedback import Progress, ignore_progress
+from chronotalk_server.methods.workers import ONE_WORKER, Workers
 
 BLOCK_VALUES = 2_000_000
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
-
-
-@dataclass(frozen=True)
-class Workers:
-    """Runs independent tasks on some threads, and reports each one that ends."""
-
-    threads: int = 1
-    progress: Progress = ignore_progress
-
-    def map(self, job: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
-        """The outcomes, in the order of `tasks`."""
-        pool = ThreadPoolExecutor(self.threads)
-        try:
-            outcomes = []
-            for outcome in pool.map(job, tasks):
-                outcomes.append(outcome)
-                self.progress(len(outcomes), len(tasks))
-            return outcomes
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def between(self, start: float, end: float) -> Self:
-        """Workers for the part of the job that lies between two fractions of it."""
-
-        def progress(done: int, total: int) -> None:
-            self.progress(round(1000 * (start + (end - start) * done / total)), 1000)
-
-        return replace(self, progress=progress)
-
-    def parts(self, count: int) -> list[Self]:
-        """Workers for each of some equal parts of the job."""
-        return [self.between(part / count, (part + 1) / count) for part in range(count)]
-
-
-ONE_WORKER = Workers()
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chronotalk_server.methods.quantc.blocks import ONE_WORKER, Expression, Workers
+from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.geometry import EuclideanRuler
+from chronotalk_server.methods.workers import ONE_WORKER, Workers
 
 REPULSION = 0.01
 REPULSION_STEPS = 6

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from chronotalk_server.methods.quantc.blocks import ONE_WORKER, Expression, Workers
+from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.consensus import Consensus
 from chronotalk_server.methods.quantc.geometry import average_ranks, standardised
+from chronotalk_server.methods.workers import ONE_WORKER, Workers
 
 MEMBERSHIP_WEIGHT = 10
 MARKER_ROUNDS = 2

@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from chronotalk_server.methods.quantc.blocks import Expression, Workers
+from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.geometry import EuclideanRuler
 from chronotalk_server.methods.quantc.plasticity import SoftStates
+from chronotalk_server.methods.workers import Workers
 
 DECIMALS = 10
 """Cells with the same labels in every run differ by rounding alone, which must not order them."""

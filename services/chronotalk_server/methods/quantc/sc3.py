@@ -12,7 +12,8 @@ from itertools import product
 import numpy as np
 from scipy import linalg
 
-from chronotalk_server.methods.quantc.blocks import ONE_WORKER, Expression, Workers
+from chronotalk_server.methods.kmeans import kmeans
+from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.geometry import (
     EuclideanRuler,
     PearsonRuler,
@@ -20,9 +21,9 @@ from chronotalk_server.methods.quantc.geometry import (
     squared_lengths,
     standardised,
 )
-from chronotalk_server.methods.quantc.kmeans import kmeans
+from chronotalk_server.methods.workers import ONE_WORKER, Workers
 
-RULERS = (EuclideanRuler, PearsonRuler, SpearmanRuler)
+RULERS: tuple[type[EuclideanRuler | PearsonRuler], ...] = (EuclideanRuler, PearsonRuler, SpearmanRuler)
 MOST_DIMENSION_COUNTS = 15
 
 
@@ -62,14 +63,15 @@ def spectral_views(values: np.ndarray, n_dimensions: int, workers: Workers = ONE
 
     A view's ``coordinates`` have shape ``(n_rows, n_dimensions)`` and columns of unit length.
     """
-    views: list[View] = []
-    for ruler in RULERS:
+
+    def measure(ruler: type[EuclideanRuler | PearsonRuler]) -> np.ndarray:
         distances = ruler(values)(values)
         np.fill_diagonal(distances, 0)
-        for view in (PrincipalView, LaplacianView):
-            views.append(view(distances, n_dimensions))
-            workers.progress(len(views), 2 * len(RULERS))
-    return views
+        return distances
+
+    kinds: tuple[type[View], ...] = PrincipalView, LaplacianView
+    tasks = list(product(workers.between(0, 0.2).map(measure, RULERS), kinds))
+    return workers.between(0.2, 1).map(lambda task: task[1](task[0], n_dimensions), tasks)
 
 
 def dimension_counts(n_cells: int, rng: np.random.Generator) -> np.ndarray:

@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 from chronotalk_server.methods.feedback import Progress, ignore_progress
-from chronotalk_server.methods.quantc.blocks import ONE_WORKER, Expression, Workers
+from chronotalk_server.methods.quantc.blocks import Expression
+from chronotalk_server.methods.workers import ONE_WORKER, Workers
 
 LEAST_DETECTED_CELLS = 0.1
 LEAST_VARIANCE = 0.005

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from chronotalk_server.methods.feedback import InputError, Notes
-from chronotalk_server.methods.quantc.blocks import Expression, Workers
+from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.consensus import Consensus, states_at_largest_gap
 from chronotalk_server.methods.quantc.nmf import MOST_STATES, starting_factor, symmetric_nmf
 from chronotalk_server.methods.quantc.plasticity import SoftStates
 from chronotalk_server.methods.quantc.sc3 import cluster_labels
 from chronotalk_server.methods.quantc.selection import informative_cells, select_genes
 from chronotalk_server.methods.quantc.settings import Settings
+from chronotalk_server.methods.workers import Workers
 
 LEAST_STATES = 3
 """The paper's floor, which leaves room for an intermediate state."""

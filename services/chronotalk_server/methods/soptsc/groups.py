@@ -1,24 +1,20 @@
 """Signalling between groups, with its bootstrap, in time and memory linear in cells."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 
+from chronotalk_server.methods.blas import one_blas_thread
 from chronotalk_server.methods.feedback import Progress, ignore_progress
 from chronotalk_server.methods.soptsc.model import Expressed, Signals, unit
 from chronotalk_server.methods.soptsc.series import TOLERANCE, Series, chebyshev_coefficients, chebyshev_nodes
+from chronotalk_server.methods.workers import Workers
 
 _DEGREES = [2**power for power in range(5, 15)]
 # Far below sampling error, and several times cheaper.
 _BOOTSTRAP_TOLERANCE, _BOOTSTRAP_DEGREE = 1e-4, 512
 _BATCH_BYTES = 2**27
-
-_Map = Callable[..., Iterator[Any]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +25,8 @@ class GroupSignalling:
     """Over all pairs, largest entry 1; shape ``(n_groups, n_groups)``."""
     block_means: np.ndarray
     """Each pair's mean cell-to-cell probability, unscaled; shape ``(n_pairs, n_groups, n_groups)``."""
+    pair_shares: np.ndarray
+    """Each pair's share of the consensus; shape ``(n_pairs,)``."""
     n_senders: np.ndarray
     """Cells with each pair's ligand; shape ``(n_pairs, n_groups)``."""
     n_receivers: np.ndarray
@@ -44,6 +42,7 @@ class GroupSignalling:
         return unit(self.block_means)
 
 
+@one_blas_thread()
 def group_signalling(
     signals: Signals,
     groups: np.ndarray,
@@ -65,29 +64,25 @@ def group_signalling(
     series = Series(signals, groups)
     n_groups = len(series.sizes)
     replicates = np.zeros((n_bootstrap, n_groups, n_groups))
-    done = 0
+    workers = Workers(threads, progress)
+    block_means, errors, degrees = _fit(series, workers.between(0, 0))
+    contributions = _contribution(signals, block_means)
 
-    with ThreadPoolExecutor(threads) as pool:
-
-        def each(task: Callable[..., Any], *arguments: Iterable[Any]) -> Iterator[Any]:
-            for result in pool.map(task, *arguments):
-                progress(done, n_bootstrap)
-                yield result
-
-        block_means, errors, degrees = _fit(series, each)
-        members = [np.flatnonzero(groups == group) for group in range(n_groups)]
-        batch = max(1, _BATCH_BYTES // (signals.n_cells + 8 * n_groups * int(degrees.sum())))
-        for done in range(0, n_bootstrap, batch):
-            samples = range(done, min(done + batch, n_bootstrap))
-            draws = np.array(list(each(partial(_resample, members, seed), samples)))
-            replicates[samples] = _resampled_consensus(series, draws, degrees, each)
+    members = [np.flatnonzero(groups == group) for group in range(n_groups)]
+    batch = max(1, _BATCH_BYTES // (signals.n_cells + 8 * n_groups * int(degrees.sum())))
+    firsts = range(0, n_bootstrap, batch)
+    for first, part in zip(firsts, workers.parts(len(firsts)), strict=True):
+        samples = range(first, min(first + batch, n_bootstrap))
+        draws = np.array(part.between(0, 0.1).map(partial(_resample, members, seed), samples))
+        replicates[samples] = _resampled_consensus(series, draws, degrees, part.between(0.1, 1))
 
     def counts(sides: list[Expressed]) -> np.ndarray:
         return np.array([np.bincount(groups[side.cells], minlength=n_groups) for side in sides])
 
     return GroupSignalling(
-        consensus=unit(_contribution(signals, block_means).sum(axis=0)),
+        consensus=unit(contributions.sum(axis=0)),
         block_means=block_means,
+        pair_shares=contributions.sum(axis=(1, 2)) / (contributions.sum() or 1),
         n_senders=counts(signals.ligands)[signals.pairs[:, 0]],
         n_receivers=counts(signals.receptors)[signals.pairs[:, 1]],
         replicates=replicates,
@@ -95,7 +90,7 @@ def group_signalling(
     )
 
 
-def _fit(series: Series, each: _Map) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _fit(series: Series, workers: Workers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Double each pair's degree until it settles.
 
     Returns
@@ -117,11 +112,11 @@ def _fit(series: Series, each: _Map) -> tuple[np.ndarray, np.ndarray, np.ndarray
     for degree in _DEGREES:
         unsettled = np.flatnonzero(errors >= TOLERANCE)
         enough[errors >= _BOOTSTRAP_TOLERANCE] = min(degree, _BOOTSTRAP_DEGREE)
-        ligands, receptors = map(np.unique, pairs[unsettled].T)
+        ligands, receptors = (np.unique(side).tolist() for side in pairs[unsettled].T)
         moments = dict(
-            zip(ligands, each(partial(series.moments, once), ligands, repeat(degree)), strict=True)
+            zip(ligands, workers.map(partial(series.moments, once, degree=degree), ligands), strict=True)
         )
-        shares = dict(zip(receptors, each(refine, receptors, repeat(degree)), strict=True))
+        shares = dict(zip(receptors, workers.map(partial(refine, degree=degree), receptors), strict=True))
         for pair in unsettled:
             factors = moments[pairs[pair, 0]], chebyshev_coefficients(shares[pairs[pair, 1]])
             means[pair] = series.block_means(*factors)[0]
@@ -138,22 +133,27 @@ def _resample(members: list[np.ndarray], seed: int, sample: int) -> np.ndarray:
     return drawn
 
 
-def _resampled_consensus(series: Series, draws: np.ndarray, degrees: np.ndarray, each: _Map) -> np.ndarray:
+def _resampled_consensus(
+    series: Series, draws: np.ndarray, degrees: np.ndarray, workers: Workers
+) -> np.ndarray:
     signals = series.signals
     ligands, receptors = signals.pairs.T
     of_receptor, of_ligand = np.zeros(len(signals.receptors), int), np.zeros(len(signals.ligands), int)
     np.maximum.at(of_receptor, receptors, degrees)
     np.maximum.at(of_ligand, ligands, of_receptor[receptors])
-    moments = list(each(partial(series.moments, draws), range(len(of_ligand)), of_ligand))
+    moments = workers.between(0, 0.2).map(
+        lambda ligand: series.moments(draws, ligand, of_ligand[ligand]), range(len(of_ligand))
+    )
 
-    def total_of(receptor: int, degree: int) -> np.ndarray:
-        coefficients = chebyshev_coefficients(series.shares(draws, receptor, chebyshev_nodes(degree)))
+    def total_of(receptor: int) -> np.ndarray:
+        nodes = chebyshev_nodes(of_receptor[receptor])
+        coefficients = chebyshev_coefficients(series.shares(draws, receptor, nodes))
         total = np.zeros((len(draws), len(series.sizes), len(series.sizes)))
         for ligand in ligands[receptors == receptor]:
             total += _contribution(signals, series.block_means(moments[ligand], coefficients))
         return total
 
-    return unit(np.asarray(sum(each(total_of, range(len(of_receptor)), of_receptor))))
+    return unit(np.asarray(sum(workers.between(0.2, 1).each(total_of, range(len(of_receptor))))))
 
 
 def _contribution(signals: Signals, block_means: np.ndarray) -> np.ndarray:
