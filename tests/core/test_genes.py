@@ -58,3 +58,17 @@ def test_made_up_names_have_no_organism():
 )
 def test_a_gene_name_with_an_underscore_is_not_a_complex(name, subunits):
     assert split_complex(name, {"my_gene"}) == subunits
+
+
+def test_a_relative_does_not_stand_in_for_an_absent_namesake():
+    genes = GeneIndex(["Cers1", "Gzmc", "Cripto"], "mouse")
+
+    assert genes.locate(["GDF1", "GZMB", "TDGF1"]).tolist() == [-1, -1, 2]
+
+
+def test_a_name_that_r_rewrote_is_found():
+    assert GeneIndex(["ACTB", "HLA.A"], "human").locate(["HLA-A"]).tolist() == [1]
+
+
+def test_zebrafish_symbols_are_not_called_human():
+    assert GeneIndex.of(["sox2", "notch3", "fgf3", "shha", "dla", "cdh1"]).organism == "unknown"

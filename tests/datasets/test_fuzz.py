@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chronotalk_server.core.tables import read_gene_list, read_table
-from chronotalk_server.methods.cells import numbers, order_times, select_cells
+from chronotalk_server.methods.cells import numbers, select_cells
 from chronotalk_server.methods.feedback import InputError
+from chronotalk_server.methods.times import order_times
 from tests.datasets import files
 from tests.datasets.files import counts, read, write
 

@@ -110,3 +110,12 @@ def test_sparse_indices_out_of_bounds_are_refused_before_they_are_used(tmp_path,
 
     with refused("DAMAGED_FILE", "/X"):
         read(tmp_path / "x")
+
+
+def test_an_h5_file_with_a_stretch_of_zeros_among_its_names_is_refused_and_does_not_hang(tmp_path):
+    content = bytearray(h5ad(tmp_path / "whole", counts()).read_bytes())
+    start = content.index(b"AAAC03-1")
+    content[start : start + 512] = bytes(512)
+
+    with refused("DAMAGED_FILE", "'broken'"):
+        survey(write(tmp_path / "broken", bytes(content)))

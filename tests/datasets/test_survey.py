@@ -65,6 +65,6 @@ def test_the_summary_describes_the_file(tmp_path):
         "time": ["day"],
         "sample": [],
     }
-    assert summary["suggestions"][0] == ["--edge-key", "edge", "--pseudotime-key", "dpt"]
+    assert summary["suggestions"][0] == ["--edge-key", "edge", "--pseudotime-key", "dpt", "--time-key", "day"]
     # TGFB1 to TGFBR1 and to TGFBR2, and DLL1 to NOTCH1.
     assert summary["coverage"]["ramilowski2015"] == {"n_pairs": 1889, "n_covered": 3}

@@ -95,3 +95,11 @@ def test_cell_annotations_beside_the_genes_become_the_cell_table(tmp_path):
 def test_a_matrix_without_row_names_is_refused(tmp_path, values):
     with refused("NOT_A_MATRIX", "first column"):
         survey(write(tmp_path / "x", values.to_csv(index=False)))
+
+
+def test_a_column_of_labels_is_not_taken_for_the_names_of_numbered_cells(tmp_path):
+    frame = counts().reset_index(drop=True).assign(genotype=["wt", "null"] * 6)
+
+    found = read(write(tmp_path / "x", frame.to_csv()))
+
+    assert set(found.index) == set(map(str, range(12)))

@@ -133,3 +133,36 @@ def test_batches_keep_under_their_size_unless_one_item_is_larger():
         (3, 5),
         (5, 6),
     ]
+
+
+def molecules(n_genes, mean):
+    """Counts whose cells differ in depth."""
+    rng = np.random.default_rng(0)
+    rates = mean * rng.lognormal(0, 0.4, (40, 1)) * rng.gamma(0.5, 2, n_genes)
+    return pd.DataFrame(rng.poisson(rates)).rename(index="cell{}".format, columns="gene{}".format)
+
+
+def scaled(frame, total):
+    return frame.div(frame.sum(axis=1), axis=0) * total
+
+
+SHALLOW, DEEP = molecules(200, 0.3), molecules(3000, 1)
+CORRECTED = DEEP * np.random.default_rng(1).uniform(0.8, 1, DEEP.shape)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize(
+    ("given", "scale"),
+    [
+        pytest.param(scaled(SHALLOW, 60), "linear", id="scaled to a small total, not logged"),
+        pytest.param(np.log1p(scaled(SHALLOW, 60)), "log", id="scaled to a small total and logged"),
+        pytest.param(np.log2(1 + SHALLOW), "log", id="log2 of counts, which is mostly 1"),
+        pytest.param(np.log1p(CORRECTED**3 / 50).round(1), "log", id="rounded logs"),
+        pytest.param(CORRECTED, "counts", id="corrected for ambient RNA"),
+        pytest.param(scaled(CORRECTED, 1e6), "linear", id="TPM"),
+    ],
+)
+def test_the_scale_is_told_from_each_cells_values(tmp_path, given, scale, transposed):
+    layout = sparse.csc_matrix if transposed else sparse.csr_matrix
+
+    assert survey(h5ad(tmp_path / "x", given, layout)).store_matrix().scale == scale

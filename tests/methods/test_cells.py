@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chronotalk_server.methods.cells import join_cells, labels, numbers, order_times, select_cells
+from chronotalk_server.methods.cell_ids import join_cells
+from chronotalk_server.methods.cells import labels, numbers, select_cells
 from chronotalk_server.methods.feedback import Notes
+from chronotalk_server.methods.times import order_times
 from tests.datasets.files import refused
 
 IDS = pd.Index(["AAC-1", "AAG-1", "ACT-1", "7"])
@@ -30,8 +32,8 @@ def test_a_column_is_found_in_any_case_and_a_misspelt_one_lists_the_others():
     cells = pd.DataFrame({"Cell type": ["a"], "day": [5.0]})
 
     assert list(labels(cells, " cell TYPE")) == ["a"]
-    with refused("UNKNOWN_COLUMN", "--edge-key", "'celltype'", "'Cell type', 'day'"):
-        labels(cells, "celltype", "--edge-key")
+    with refused("UNKNOWN_COLUMN", "--edge-key", "'celtype'", "'Cell type', 'day'"):
+        labels(cells, "celtype", "--edge-key")
 
 
 def test_missing_and_infinite_numbers_are_never_zero():
@@ -124,3 +126,18 @@ def test_unclear_times_ask_for_their_order(times):
     assert order_times(times, [times[1], "unused", times[0]]) == times[::-1]
     with refused("BAD_TIME_ORDER", repr(times[1])):
         order_times(times, times[:1])
+
+
+def test_ids_in_another_letter_case_match():
+    table = pd.DataFrame({"cell": ["b_2", "a_1"], "edge": ["y", "x"]})
+
+    _, joined = join_cells(pd.Index(["A_1", "B_2"]), table, "cells.csv", Notes())
+
+    assert joined["edge"].to_dict() == {"A_1": "x", "B_2": "y"}
+
+
+def test_a_shorter_table_numbered_from_one_does_not_join_cells_numbered_from_zero():
+    table = pd.DataFrame({"cell": ["1", "2", "3"], "edge": ["x", "y", "z"]})
+
+    with refused("CELLS_DO_NOT_MATCH", "shift by one"):
+        join_cells(pd.Index(["0", "1", "2", "3"]), table, "cells.csv", Notes())

@@ -12,7 +12,10 @@ from typing import Any
 from chronotalk.errors import InputError
 from chronotalk.options import Option
 
-MATRIX_MARKET_PARTS = "matrix.mtx", "barcodes.tsv", "features.tsv", "genes.tsv"
+MATRIX_MARKET_PARTS = (
+    ".mtx",
+    *(f"{part}.{kind}" for part in ("barcodes", "features", "genes") for kind in ("tsv", "txt")),
+)
 
 
 @dataclass(frozen=True)
@@ -44,18 +47,21 @@ def as_local_file(source: Any, option: Option, scratch: Path) -> LocalFile:
 def _as_path(source: Any, option: Option, scratch: Path) -> Path:
     if hasattr(source, "write_h5ad"):
         return _write_anndata(source, scratch / "anndata.h5ad")
+    if option.name == "genes" and (isinstance(source, list | tuple) or getattr(source, "ndim", 0) == 1):
+        import pandas as pd
+
+        source = pd.DataFrame({"gene": list(source)})
     if hasattr(source, "to_csv"):
-        path = scratch / f"{option.name}.csv"
-        source.to_csv(path, index=option.name in ("expression", "cells") or source.index.dtype == object)
-        return path
+        return _write_table(source, option, scratch / f"{option.name}.csv")
     if not isinstance(source, str | os.PathLike):
+        kinds = "a path, an AnnData" if option.name == "expression" else "a path"
         raise InputError(
-            "INVALID_OPTION", f"{option.name} takes a path or a DataFrame, not a {type(source).__name__}."
+            "INVALID_OPTION", f"{option.name} takes {kinds} or a DataFrame, not a {type(source).__name__}."
         )
     path = Path(source).expanduser()
     mode = path.stat().st_mode
     if stat.S_ISDIR(mode):
-        return _zip_folder(path, scratch / f"{path.resolve().name}.zip")
+        return _zip_folder(path, scratch / path.resolve().name)
     if not stat.S_ISREG(mode):  # a pipe can be read only once
         with path.open("rb") as pipe, (scratch / path.name).open("wb") as copy:
             shutil.copyfileobj(pipe, copy)
@@ -66,18 +72,43 @@ def _as_path(source: Any, option: Option, scratch: Path) -> Path:
 def _write_anndata(data: Any, path: Path) -> Path:
     """Write the parts that an analysis can use, leaving the caller's object as it is."""
     import anndata
+    import numpy as np
 
     if data.isbacked:
         data = data.to_memory()
-    embeddings = {name: values for name, values in data.obsm.items() if name.startswith("X_")}
-    layers = {name: values for name, values in data.layers.items() if name is not None}
-    light = anndata.AnnData(data.X, data.obs.copy(), data.var.copy(), obsm=embeddings, layers=layers)
+    embeddings = {name: np.asarray(xy) for name, xy in data.obsm.items() if xy.shape[1:] in ((2,), (3,))}
+    light = anndata.AnnData(
+        data.X,
+        _storable(data.obs),
+        _storable(data.var),
+        obsm={name: xy for name, xy in embeddings.items() if xy.dtype.kind in "iuf"},
+        layers={name: values for name, values in data.layers.items() if name is not None},
+    )
     if data.raw is not None:
-        light.raw = anndata.AnnData(data.raw.X, var=data.raw.var.copy())
-    if "log1p" in data.uns:
-        light.uns["log1p"] = data.uns["log1p"]
+        light.raw = anndata.AnnData(data.raw.X, var=_storable(data.raw.var))
     with anndata.settings.override(allow_write_nullable_strings=True):
         light.write_h5ad(path)
+    return path
+
+
+def _storable(table: Any) -> Any:
+    """A copy in which dates, mixed objects and whatever else an h5ad cannot hold have become text."""
+    table = table.rename(columns=str).rename_axis(None)
+    table = table.loc[:, ~table.columns.duplicated()].copy()
+    for name, column in table.items():
+        if column.dtype == "category" and column.cat.categories.dtype.kind in "biuf":
+            continue
+        if column.dtype.kind not in "biuf" or hasattr(column.dtype, "na_value"):
+            table[name] = column.convert_dtypes().astype("string").astype("category")
+    return table
+
+
+def _write_table(table: Any, option: Option, path: Path) -> Path:
+    if option.name != "expression":
+        table = table.convert_dtypes()  # one missing label makes pandas hold the cluster 3 as 3.0
+    index = table.index
+    just_row_numbers = index.dtype.kind in "iu" and index.name is None
+    table.to_csv(path, index=option.name in ("expression", "cells") or not just_row_numbers)
     return path
 
 

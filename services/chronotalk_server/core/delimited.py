@@ -14,6 +14,7 @@ HEAD_LINES = 60
 _FEWEST_HEAD_LINES = 8
 _HEAD_CHARACTERS = 1 << 19
 _MOST_FIELDS = 1_000_000
+_MOST_TABLE_COLUMNS = 5_000
 _LONGEST_LINE = 1 << 25
 
 Row = list[str]
@@ -31,6 +32,16 @@ class Header:
 def clean(text: str) -> str:
     """Drop the differences that a reader cannot see."""
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def check_grid(n_rows: int, n_columns: int, most: int, filename: str) -> None:
+    """Refuse a table that is to be held whole if it has over `most` fields."""
+    if n_rows * n_columns > most or n_columns > _MOST_TABLE_COLUMNS:
+        raise InputError(
+            "LIMIT_EXCEEDED",
+            f"{filename!r} spans {n_rows:,} rows by {n_columns:,} columns, past the limit of {most:,} fields "
+            f"or {_MOST_TABLE_COLUMNS:,} columns; save just the columns needed, as CSV.",
+        )
 
 
 def lines_of(file: IO[str], filename: str) -> Iterator[str]:

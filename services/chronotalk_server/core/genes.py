@@ -77,10 +77,16 @@ class GeneIndex:
 
     def _candidates(self, symbols: list[str]) -> list[list[int]]:
         asked = symbols_for_ensembl_ids(symbols, keep=self._by_name)
-        named = {name: self._by_name.get(name, self._by_upper.get(name.upper(), -1)) for name in asked}
+        named = {name: self._locate_by_name(name) for name in asked}
         absent = [name for name, column in named.items() if column < 0]
         found = self._locate_as_human(absent) if absent else {}
         return [found.get(name, [named[name]]) for name in asked]
+
+    def _locate_by_name(self, name: str) -> int:
+        if name in self._by_name:
+            return self._by_name[name]
+        upper = name.upper()
+        return self._by_upper.get(upper, self._by_upper.get(upper.replace("-", "."), -1))  # R writes HLA.A
 
     def _locate_as_human(self, names: list[str]) -> dict[str, list[int]]:
         columns_of = _grouped((symbol, column) for column, symbol in self._human_genes)
@@ -143,7 +149,10 @@ def guess_organism(names: Sequence[str]) -> Organism:
     human = _rows(bundled.human_names(), "name", upper)
     only_mouse = mouse - {name for name, _ in human}
     only_human = {name for name, symbol in human if symbol.upper() == name} - mouse
-    if 10 * (len(only_mouse) + len(dict(human))) <= len(sample):
+    # Zebrafish and frogs share many symbols with us, but write them in lower case.
+    if 10 * (len(only_mouse) + len(dict(human))) <= len(sample) or 2 * sum(map(str.islower, sample)) > len(
+        sample
+    ):
         return "unknown"
     return "mouse" if len(only_mouse) + len(as_written) > len(only_human) else "human"
 

@@ -14,12 +14,11 @@ import pandas as pd
 
 from chronotalk_server.core import delimited, unpacking
 from chronotalk_server.core.delimited import Header, IsHeader, Row
+from chronotalk_server.core.workbook import read_sheets
 from chronotalk_server.methods.feedback import InputError, listing
 
 MAX_TABLE_BYTES = 512 << 20
-_MAX_COLUMNS = 5_000
 _MAX_TEXT_FIELDS = 100_000_000
-_MAX_SHEET_FIELDS = 20_000_000
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 _GENE_HEADERS = ("genes", "symbol", "gene_symbol", "gene_name", "name", "x")
 
@@ -112,7 +111,7 @@ def _read_text(path: Path, filename: str, is_header: IsHeader, max_bytes: int) -
         separator, head = delimited.read_head(file, filename)
         header = delimited.find_header(head, filename, is_header)
         width = max(len(header.names), *map(len, head[header.first_row - 1 :]))
-        _check_grid(n_lines, width, _MAX_TEXT_FIELDS, filename)
+        delimited.check_grid(n_lines, width, _MAX_TEXT_FIELDS, filename)
     with unpacking.open_text(path, filename, max_bytes) as file:
         _check_ending(file, separator, header, head, filename)
     with unpacking.open_text(path, filename, max_bytes) as file:
@@ -155,56 +154,13 @@ def _read_workbook(
     path: Path, filename: str, is_header: IsHeader, max_bytes: int
 ) -> tuple[Header, pd.DataFrame]:
     """Read the first sheet that has the wanted header, else the largest."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    _check_workbook_size(path, filename, max_bytes)
-    try:
-        with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        sheets = [
-            [
-                [_cell_text(cell) for cell in row]
-                for row in workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            ]
-            for name in workbook.sheet_names
-        ]
-    except CalamineError as error:
-        raise InputError(
-            "NOT_A_TABLE", f"{filename!r} is not a whole xlsx workbook; save it again."
-        ) from error
     rows = max(
-        sheets,
+        read_sheets(path, filename, max_bytes),
         key=lambda sheet: (any(map(is_header, sheet[: delimited.HEAD_LINES])), sum(map(len, sheet))),
         default=[],
     )
     header = delimited.find_header(rows[: delimited.HEAD_LINES], filename, is_header)
     return header, pd.DataFrame(rows[header.first_row :], columns=range(len(rows[0])), dtype=object)
-
-
-def _check_workbook_size(path: Path, filename: str, max_bytes: int) -> None:
-    """A sheet is loaded as a full grid, so one stray cell in its far corner would fill the memory."""
-    with unpacking.open_zip(path, filename, max_bytes) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError("NOT_A_TABLE", f"{filename!r} is a zip but no xlsx workbook; unpack it first.")
-        for member in archive.infolist():
-            n_rows = n_columns = 0
-            for cell in re.finditer(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*>""", archive.read(member)):
-                column = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(cell[1])))
-                n_rows, n_columns = max(n_rows, int(cell[2])), max(n_columns, column)
-            _check_grid(n_rows, n_columns, _MAX_SHEET_FIELDS, filename)
-
-
-def _check_grid(n_rows: int, n_columns: int, most: int, filename: str) -> None:
-    if n_rows * n_columns > most or n_columns > _MAX_COLUMNS:
-        raise InputError(
-            "LIMIT_EXCEEDED",
-            f"{filename!r} spans {n_rows:,} rows by {n_columns:,} columns, past the limit of {most:,} fields "
-            f"or {_MAX_COLUMNS:,} columns; save just the columns needed, as CSV.",
-        )
-
-
-def _cell_text(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else delimited.clean(str(value))
 
 
 def _name_columns(body: pd.DataFrame, names: Row, filename: str) -> pd.DataFrame:

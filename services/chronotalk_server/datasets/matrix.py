@@ -42,7 +42,7 @@ def stage(request: StoreMatrixRequest, work: Workspace) -> None:
     n_cells, n_genes, expected = (survey.summary[key] for key in ("n_cells", "n_genes", "n_values"))
     selection = Selection(survey.summary["layer"], survey.summary["transposed"], **survey.arrays("selection"))
     faults = Faults(survey.summary["allow_negative"] and request.input.scale not in ("counts", "linear"))
-    profile, depth = ValueProfile(), np.zeros(n_cells)
+    profile = ValueProfile(n_cells)
 
     def report_reading(*_: int) -> None:
         work.progress(profile.n_values, 2 * max(expected, profile.n_values))
@@ -53,8 +53,7 @@ def stage(request: StoreMatrixRequest, work: Workspace) -> None:
         for rows, values in selection.read(reader, VALUES_AT_ONCE):
             faults.add(rows, values)
             if not faults:
-                profile.add(values.data)
-                depth[rows] += values @ np.ones(n_genes)
+                profile.add(rows, values)
                 spill.add(rows, values)
             report_reading()
         if faults:
@@ -64,9 +63,7 @@ def stage(request: StoreMatrixRequest, work: Workspace) -> None:
                 "NO_EXPRESSION",
                 f"Every value in {reader.describe(selection.layer)} is 0; {reader.other_layers(selection.layer)}.",
             )
-        # The last bits of a sum of fractions depend on how the file happened to be cut into blocks.
-        depth = depth.astype(np.float32).astype(np.float64)
-        scale = _choose_scale(request.input.scale, profile, work.notes)
+        depth, scale = profile.depth, _choose_scale(request.input.scale, profile, work.notes)
         n_values = _store(
             (to_log_scale(band, scale, depth) for band in spill.bands()), profile.n_values, work
         )

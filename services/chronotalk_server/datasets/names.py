@@ -7,7 +7,8 @@ import pandas as pd
 
 from chronotalk_server.core.genes import ANY_ENSEMBL_ID, share_of_genes, symbols_for_ensembl_ids
 from chronotalk_server.datasets.reading.base import ANNOTATION, Contents
-from chronotalk_server.methods.cells import id_column, labels, match_ids
+from chronotalk_server.methods.cell_ids import id_column, match_ids
+from chronotalk_server.methods.cells import labels
 from chronotalk_server.methods.feedback import InputError, Notes, listing
 
 _SYMBOL_HEADER = re.compile(
@@ -67,7 +68,7 @@ def name_genes(features: pd.DataFrame, notes: Notes) -> tuple[np.ndarray, np.nda
         [bool(_SPIKE_IN_OR_TALLY.fullmatch(name) or ANNOTATION.fullmatch(name)) for name in names]
     )
     for key in {"feature_type", "feature_types"}.intersection(features.columns):
-        if (is_gene := (labels(features, key) == "Gene Expression").to_numpy()).any():
+        if (is_gene := labels(features, key).isin(("Gene Expression", "GEX")).to_numpy()).any():
             kept &= is_gene
     if not kept.all():
         notes.info(

@@ -21,9 +21,11 @@ from chronotalk_server.datasets.reading import open_reader
 from chronotalk_server.datasets.reading.base import ANNOTATION, MAIN, Contents, Reader
 from chronotalk_server.datasets.reading.h5ad import RAW
 from chronotalk_server.datasets.values import Faults, Selection
-from chronotalk_server.methods import cells as cell_tables
+from chronotalk_server.methods.cell_ids import add_table, require_unique_ids
+from chronotalk_server.methods.cells import numbers
 from chronotalk_server.methods.feedback import InputError, Notes, listing
 from chronotalk_server.methods.normalise import ValueProfile
+from chronotalk_server.methods.roles import describe_column, guess_columns
 from chronotalk_server.methods.trajectory.advice import fitting_options
 
 VERSION = 1
@@ -83,11 +85,11 @@ def stage(request: SurveyRequest, work: Workspace) -> None:
         allow_negative=request.allow_negative,
         likely_scale=survey.profile.scale,
         embedding=embedding and embedding[0],
-        columns={key: cell_tables.describe_column(cells, key) for key in cells},
+        columns={key: describe_column(cells, key) for key in cells},
     )
     if request.describe:
         work.summary.update(
-            guesses=cell_tables.guess_columns(cells),
+            guesses=guess_columns(cells),
             suggestions=fitting_options(cells),
             coverage=_coverage(genes),
         )
@@ -98,7 +100,7 @@ def _choose_matrix(reader: Reader, asked: str, table: _CellTable | None, allow_n
     layers = reader.layers()
     layer = MAIN if asked == "X" and asked not in layers else asked
     if layer not in layers:
-        lacks = f"has no layer {layer!r}" if layer else "has no one main matrix"
+        lacks = f"has no layer {layer!r}" if layer else "does not say which of its matrices to read"
         raise InputError("UNKNOWN_LAYER", f"{reader.filename!r} {lacks}; {reader.other_layers(layer)}.")
     survey = _survey(reader, layer, table, allow_negative)
     if survey.refusal is None:
@@ -126,10 +128,11 @@ def _survey(reader: Reader, layer: str, table: _CellTable | None, allow_negative
     rows[places] = np.arange(len(places))
     selection = Selection(layer, transposed, rows, columns)
 
-    profile, faults = ValueProfile(), Faults(allow_negative)
+    profile, faults = ValueProfile(len(cells)), Faults(allow_negative)
     for sample_rows, values in islice(selection.read(reader, _SAMPLE_SIZE), 1):
         faults.add(sample_rows, values)
-        profile.add(values.data)
+        if not faults:
+            profile.add(sample_rows, values)
     size = len(rows) * len(columns)
     whole = size <= _SAMPLE_SIZE
     return _Survey(
@@ -160,12 +163,10 @@ def _choose_cells(
         if not is_cell.all():
             notes.info("NOT_CELLS", f"Left out what are not cells: {listing(cells.index[~is_cell])}.")
         places, cells = places[is_cell], cells[is_cell]
-    cell_tables.require_unique_ids(cells.index, repr(filename))
+    require_unique_ids(cells.index, repr(filename))
     if table:
-        joined, given = cell_tables.join_cells(cells.index, table.rows, table.filename, notes)
-        replaced = {key.casefold() for key in given}
-        own = cells.iloc[joined][[key for key in cells if key.casefold() not in replaced]]
-        places, cells = places[joined], pd.concat([given, own], axis=1)
+        joined, cells = add_table(cells, table.rows, table.filename, notes)
+        places = places[joined]
     # Sorted, so that no result can depend on the order of the file's cells.
     order = pc.sort_indices(pa.array(cells.index, pa.large_string())).to_numpy()
     return places[order], cells.iloc[order]
@@ -179,9 +180,7 @@ def _choose_embedding(
     for first in cells:
         if re.fullmatch(r"(?i).*(umap|tsne|phate)[_.]?1", first) and (second := first[:-1] + "2") in cells:
             with suppress(InputError):
-                found[first[:-1]] = np.column_stack(
-                    [cell_tables.numbers(cells, key) for key in (first, second)]
-                )
+                found[first[:-1]] = np.column_stack([numbers(cells, key) for key in (first, second)])
     for kind in _PICTURES:
         for name, xy in found.items():
             if kind in name.lower() and np.isfinite(xy).all():

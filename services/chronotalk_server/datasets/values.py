@@ -74,7 +74,9 @@ class Faults:
     ) -> InputError:
         """The refusal. Unless the `whole` matrix was read, its counts are lower bounds."""
         found = f"Found {'' if whole else 'at least '}"
-        matrix = reader.describe(layer) if layer else f"the main matrix of {reader.filename!r}"
+        matrix = reader.describe(layer)
+        if not layer and len(reader.layers()) > 1:
+            matrix = f"the main matrix of {matrix}"
         if self.n_not_finite:
             return InputError(
                 "NOT_FINITE",

@@ -1,6 +1,5 @@
 """Telling what expression values are, and bringing them to the log scale."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -12,36 +11,74 @@ Scale = Literal["counts", "linear", "log", "signed"]
 COUNTS_PER_CELL = 10_000
 HIGHEST_LOG_VALUE = 30
 """Even log2 of a whole library of reads stays below this."""
+_FEWEST_CELLS = 10
+_FEWEST_DETECTED = 500
+"""With fewer genes a cell, its total follows their number whether or not it was scaled."""
 
 
-@dataclass
 class ValueProfile:
     """What is known of a matrix's non-zero values. It does not depend on the order that they come in."""
 
-    n_values: int = 0
-    n_whole: int = 0
-    lowest: float = 0.0
-    highest: float = 0.0
+    def __init__(self, n_cells: int) -> None:
+        self.n_values = 0
+        self._n_whole = 0
+        self._totals = np.zeros(n_cells)
+        self._n_detected = np.zeros(n_cells, dtype=np.int64)
+        self._least = np.full(n_cells, np.inf)
+        self._most = np.full(n_cells, -np.inf)
 
-    def add(self, values: np.ndarray) -> None:
-        self.n_values += len(values)
-        self.n_whole += int(np.count_nonzero(values == np.rint(values)))
-        self.lowest = min(self.lowest, float(values.min(initial=0)))
-        self.highest = max(self.highest, float(values.max(initial=0)))
+    def add(self, rows: np.ndarray, values: sparse.csr_matrix) -> None:
+        """Take in some values of the distinct cells `rows`."""
+        data, lengths = values.data, np.diff(values.indptr)
+        self.n_values += len(data)
+        self._n_whole += int(np.count_nonzero(data == np.rint(data)))
+        self._totals[rows] += values @ np.ones(values.shape[1])
+        self._n_detected[rows] += lengths
+        filled, starts = rows[lengths > 0], values.indptr[:-1][lengths > 0]
+        self._least[filled] = np.minimum(self._least[filled], np.minimum.reduceat(data, starts))
+        self._most[filled] = np.maximum(self._most[filled], np.maximum.reduceat(data, starts))
+
+    @property
+    def highest(self) -> float:
+        return float(self._most.max(initial=0))
+
+    @property
+    def depth(self) -> np.ndarray:
+        """Each cell's total, less the last bits, which depend on how the file was cut into blocks."""
+        return self._totals.astype(np.float32).astype(np.float64)
 
     @property
     def scale(self) -> Scale:
-        """Whole numbers are counts; small ones with fractions are logs; the rest are FPKM or the like.
+        """Whole numbers are counts, small fractions are logs and large ones are FPKM or the like.
 
-        Aligners that share a read among genes leave some fractions among what are still counts.
+        The exceptions show in each cell's values: shallow cells that were scaled but not logged stay
+        small, and aligners or ambient-RNA correction leave fractions in what are still counts.
         """
-        if self.lowest < 0:
+        if self._least.min(initial=0) < 0:
             return "signed"
-        if self.n_whole == self.n_values:
+        if self._n_whole == self.n_values:
             return "counts"
         if self.highest <= HIGHEST_LOG_VALUE:
-            return "log"
-        return "counts" if 2 * self.n_whole > self.n_values else "linear"
+            return "linear" if self._are_scaled_counts() else "log"
+        return "counts" if 2 * self._n_whole > self.n_values or self._follow_depth() else "linear"
+
+    def _are_scaled_counts(self) -> bool:
+        """Whether each cell has a unit of its own, one molecule, of which its top value is a multiple."""
+        varied = self._most > self._least
+        units = self._least[varied]
+        multiples = self._most[varied] / units
+        # Rounded logs have a unit too, but the same few in every cell.
+        if len(np.unique(units)) < _FEWEST_CELLS:
+            return False
+        return bool(np.mean(np.abs(multiples - np.rint(multiples)) < 0.05) > 0.9)
+
+    def _follow_depth(self) -> bool:
+        """Whether totals outgrow the number of genes detected, as they do only before scaling for depth."""
+        deep = self._n_detected >= _FEWEST_DETECTED
+        if deep.sum() < max(_FEWEST_CELLS, len(deep) / 2):
+            return False
+        covariance = np.cov(np.log(self._n_detected[deep]), np.log(self.depth[deep]))
+        return bool(covariance[0, 1] > covariance[0, 0] > 0)
 
 
 def to_log_scale(values: sparse.csc_matrix, scale: Scale, depth: np.ndarray) -> sparse.csc_matrix:

@@ -42,6 +42,12 @@ def stage(request: MatchPairsRequest, work: Workspace) -> None:
             "or mouse symbols or Ensembl ids, or give --resource a list with the dataset's names.",
         )
     _describe(name, listed, len(pairs), n_complete, genes, work.notes)
+    if not file and genes.organism == "unknown":
+        work.notes.warn(
+            "UNKNOWN_ORGANISM",
+            f"The genes are not named as human or mouse ones are, so the list {name!r} meets them only where "
+            "names agree. For another organism, give --resource a list in its own names.",
+        )
     work.save_table("pairs", pairs)
     work.summary.update(resource=name, n_pairs=len(pairs), n_complete=n_complete)
 
@@ -94,5 +100,6 @@ def _describe(
         notes.warn(
             "FEW_GENES",
             f"The dataset has just {len(genes):,} genes, perhaps only the highly variable ones, so only "
-            f"{n_complete:,} of {n_pairs:,} pairs remain. Give all genes if you can (often --layer raw).",
+            f"{n_complete:,} of {n_pairs:,} pairs remain. Give all genes if you can; an h5ad often has "
+            "them in --layer raw.",
         )

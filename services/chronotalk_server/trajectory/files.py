@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
+import h5py
 import pandas as pd
 
 from chronotalk_server.core.tables import read_table
-from chronotalk_server.core.unpacking import starts_with
 from chronotalk_server.core.workspace import UserFile
 from chronotalk_server.methods.cells import labels, numbers
 from chronotalk_server.methods.feedback import InputError, Notes, listing
 from chronotalk_server.methods.trajectory import Parents
 from chronotalk_server.methods.trajectory.columns import tree_from_columns
 from chronotalk_server.methods.trajectory.dynverse import from_progressions
+from chronotalk_server.trajectory.dynverse import read_dynverse
 
-HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 KNOWN_COLUMNS = ("edge", "parent", "position", "pseudotime", "cell_id", "from", "to", "percentage")
 
 
@@ -27,11 +27,8 @@ class Brought:
 
 def read_trajectory(file: UserFile, notes: Notes) -> Brought:
     """Read a dynverse export, a tree as ``edge,parent``, or any table with a row for each cell."""
-    if starts_with(file.path, HDF5_MAGIC):
-        from chronotalk_server.trajectory.dynverse import read_dynverse
-
-        progressions, network, root = read_dynverse(file)
-        return _from_dynverse(progressions, network, root, notes)
+    if h5py.is_hdf5(file.path):
+        return _from_dynverse(*read_dynverse(file), notes)
 
     table = read_table(file.path, file.filename, optional=KNOWN_COLUMNS)
     columns = set(table.columns)

@@ -9,7 +9,8 @@ from chronotalk.v1.trajectory_pb2 import BuildTrajectoryRequest
 from chronotalk_server.core.dataset import Dataset
 from chronotalk_server.core.trajectory import save_trajectory
 from chronotalk_server.core.workspace import Workspace
-from chronotalk_server.methods.cells import join_cells, labels, numbers, select_cells
+from chronotalk_server.methods.cell_ids import add_table
+from chronotalk_server.methods.cells import labels, numbers, select_cells
 from chronotalk_server.methods.feedback import InputError
 from chronotalk_server.methods.trajectory import Placement, Stretch, finish
 from chronotalk_server.methods.trajectory.columns import Keys, from_columns, sampling_times
@@ -26,8 +27,7 @@ def stage(request: BuildTrajectoryRequest, work: Workspace) -> None:
     if file := work.file("trajectory"):
         brought = read_trajectory(file, work.notes)
         if brought.cells is not None:
-            rows, columns = join_cells(cells.index, brought.cells, file.filename, work.notes)
-            cells = cells.iloc[rows].drop(columns=columns.columns, errors="ignore").join(columns)
+            _, cells = add_table(cells, brought.cells, file.filename, work.notes)
     if request.subset:
         n_before, cells = len(cells), cells[select_cells(cells, request.subset)]
         work.notes.info(

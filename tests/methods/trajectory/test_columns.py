@@ -6,6 +6,7 @@ import pytest
 
 from chronotalk_server.methods.feedback import InputError, Notes
 from chronotalk_server.methods.trajectory import finish
+from chronotalk_server.methods.trajectory.advice import fitting_options
 from chronotalk_server.methods.trajectory.columns import Keys, from_columns, sampling_times, tree_from_columns
 
 BY_PSEUDOTIME = Keys(edge="cluster", pseudotime="t")
@@ -162,3 +163,10 @@ def test_without_options_the_error_offers_those_that_fit_the_columns(columns, ad
         build(table(**dict.fromkeys(columns, [0, 2] * 5)), Keys())
 
     assert advice in error.value.message
+
+
+def test_a_time_column_is_offered_only_if_its_order_is_plain():
+    cells = pd.DataFrame({"stage": ["early", "late"] * 3, "day": ["d1", "d10"] * 3, "dpt": np.arange(6)})
+
+    assert fitting_options(cells)[0] == ["--pseudotime-key", "dpt", "--time-key", "day"]
+    assert not any("--time-key" in options for options in fitting_options(cells.drop(columns="day")))

@@ -32,7 +32,7 @@ def inspect(expression: str, server: str | None, **values: Any) -> None:
 
 
 def _contents(survey: dict[str, Any]) -> Iterator[str]:
-    yield f"The values look {'like ' * (survey['likely_scale'] == 'counts')}{SCALES[survey['likely_scale']]}."
+    yield f"The first values look to be {SCALES[survey['likely_scale']]}."
     if survey["layers"]:
         yield f"Layers: {', '.join(survey['layers'])}"
     yield "\nColumns" if survey["columns"] else "\nThe cells have no columns; give a table with --cells."
@@ -55,9 +55,9 @@ def _values(column: dict[str, Any]) -> str:
 
 
 def _commands(start: list[str], survey: dict[str, Any]) -> Iterator[str]:
+    if not any(pairs["n_covered"] for pairs in survey["coverage"].values()):
+        yield "\nNo bundled pair has its genes here. Give all genes, or add --resource with a list of your own."
+        start = [*start, "--resource", "pairs.csv"]
     yield "\nCommands that fit, likeliest first (check the columns: they are guessed from their names)"
-    time_key = [word for name in survey["guesses"]["time"][:1] for word in ("--time-key", name)]
     for options in survey["suggestions"]:
-        yield "  " + shlex.join(
-            [*start, *options, *([] if "--time-key" in options else time_key), "--out", "results"]
-        )
+        yield "  " + shlex.join([*start, *options, "--out", "results"])

@@ -18,8 +18,10 @@ MAIN = ""
 """The name, among a file's layers, of its main matrix."""
 
 ANNOTATION = re.compile(
-    r"(grand )?totals?|sum|chr|start|end|strand|length|entrez.*|(pseudo.?)?time|day|hours?|edge|position|"
-    r"(\w+_)?clusters?|cell.?type|batch|sample|n_?(genes|counts?|feature)(_\w+)?",
+    r"(grand )?totals?|sum|mean|chr|start|end|strand|width|(gene.?|effective.?)?length|entrez.*|gene.?id|"
+    r"time(.?point)?|day|hours?|age|.*pseudo.?time.*|edge|position|(\w+_)?clusters?(_id)?|cell.?type|"
+    r"(leiden|louvain).*|\w+_snn_res\..*|batch|sample|donor|replicate|n_?(genes|counts?|feature|umi)(_\w+)?|"
+    r"total_counts\w*|(pct|percent)[._]\w+|\w+[._]score|(x_)?(umap|tsne)[._]?\d",
     re.IGNORECASE,
 )
 """Rows and columns that people leave among the values of a table, but that are neither genes nor cells."""

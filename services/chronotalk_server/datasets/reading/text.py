@@ -149,7 +149,7 @@ class TextReader(Reader):
             raise InputError("EMPTY_FILE", f"{self.filename!r} has a header but no rows; export it again.")
         columns = [[row[place] for row in body if place < len(row)] for place in range(len(names))]
         worded = [place for place, column in enumerate(columns) if _is_words(column)]
-        name_place = next((place for place in worded if not ANNOTATION.fullmatch(names[place])), 0)
+        name_place = next((place for place in worded if _names_rows(place, names[place], columns[place])), 0)
         labels = {
             name_place,
             *worded,
@@ -164,9 +164,14 @@ class TextReader(Reader):
             raise InputError(
                 "NOT_A_MATRIX",
                 f"{self.filename!r} is not an expression matrix: one needs names in its first row and its "
-                "first column, and numbers elsewhere.",
+                "first column, and numbers elsewhere. A table of cells goes in --cells, beside the matrix.",
             )
         return _Layout(separator, header.first_row, names, name_place, sorted(labels))
+
+
+def _names_rows(place: int, name: str, column: Row) -> bool:
+    """Whether a column of words can be the rows' names, and is not just labels beside numbered rows."""
+    return not ANNOTATION.fullmatch(name) and (place == 0 or 2 * len(set(column)) > len(column))
 
 
 def _is_words(column: Row) -> bool:

@@ -5,8 +5,10 @@ import shlex
 
 import pandas as pd
 
-from chronotalk_server.methods.cells import guess_columns
-from chronotalk_server.methods.feedback import listing
+from chronotalk_server.methods.cells import labels
+from chronotalk_server.methods.feedback import InputError, listing
+from chronotalk_server.methods.roles import guess_columns
+from chronotalk_server.methods.times import order_times
 
 
 def fitting_options(cells: pd.DataFrame, edge_key: str = "") -> list[list[str]]:
@@ -25,8 +27,10 @@ def fitting_options(cells: pd.DataFrame, edge_key: str = "") -> list[list[str]]:
         choices.append(["--lineage-keys", ",".join(lineages), *weighted])
         if edge:
             choices.append([*edge, "--lineage-keys", ",".join(lineages)])
-    choices += [["--infer", "cshmm", "--time-key", key] for key in guesses["time"][:1]]
-    return [*choices, ["--infer", "quantc"]]
+    time = next((["--time-key", key] for key in guesses["time"] if _can_be_ordered(cells, key)), [])
+    if time:
+        choices.append(["--infer", "cshmm"])
+    return [[*choice, *time] for choice in [*choices, ["--infer", "quantc"]]]
 
 
 def what_fits(cells: pd.DataFrame, edge_key: str = "") -> str:
@@ -41,6 +45,13 @@ def what_fits(cells: pd.DataFrame, edge_key: str = "") -> str:
         else "The cells have no columns"
     )
     return f"{seen}. Learn a trajectory with {fitting}; or bring one with --pseudotime-key, --cells or --trajectory."
+
+
+def _can_be_ordered(cells: pd.DataFrame, key: str) -> bool:
+    try:
+        return bool(order_times(labels(cells, key).unique()))
+    except InputError:
+        return False
 
 
 def _numbered_alike(keys: list[str]) -> list[str]:

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronotalk_server.methods.cells import labels, numbers, order_times
+from chronotalk_server.methods.cells import labels, numbers
 from chronotalk_server.methods.feedback import InputError, Notes, listing
+from chronotalk_server.methods.times import order_times
 from chronotalk_server.methods.trajectory.advice import what_fits
 from chronotalk_server.methods.trajectory.lineages import from_lineages, on_lineages
 from chronotalk_server.methods.trajectory.model import Placement
-from chronotalk_server.methods.trajectory.positions import Stretch, along_pseudotime
+from chronotalk_server.methods.trajectory.positions import ROUNDING, Stretch, along_pseudotime
 from chronotalk_server.methods.trajectory.tree import Parents, parents_from_rows
 
 ONLY_EDGE = "all"
-ROUNDING = 1e-6
 NO_PARENT = frozenset({"-1", "-", "None", "none"})
 
 

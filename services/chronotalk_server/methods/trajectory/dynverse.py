@@ -4,9 +4,8 @@ import pandas as pd
 
 from chronotalk_server.methods.feedback import InputError, Notes, listing
 from chronotalk_server.methods.trajectory.model import Placement
+from chronotalk_server.methods.trajectory.positions import ROUNDING
 from chronotalk_server.methods.trajectory.tree import check_covers, levels, rooted_at
-
-ROUNDING = 1e-6
 
 
 def from_progressions(

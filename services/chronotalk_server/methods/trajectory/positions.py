@@ -7,6 +7,9 @@ import pandas as pd
 
 Stretch = Literal["rank", "linear"]
 
+ROUNDING = 1e-6
+"""How far outside [0, 1] a position may lie and still be clipped rather than refused."""
+
 
 def along_pseudotime(edge: pd.Series, pseudotime: pd.Series, stretch: Stretch = "rank") -> pd.DataFrame:
     """Spread each edge's cells over [0, 1] in the order of their pseudotime.

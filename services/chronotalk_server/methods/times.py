@@ -1,0 +1,66 @@
+"""Putting sampling times in order, however they were typed."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from chronotalk_server.methods.feedback import InputError, listing
+
+_TIME = re.compile(r"([^\W\d_]*)[ _.]?(-?\d+(?:[.,]\d+)?)[ _]?([^\W\d_]*)")
+_HOURS_IN = {
+    unit: hours
+    for units, hours in [
+        ("min mins minute minutes", 1 / 60),
+        ("h hr hrs hour hours hpf hpi", 1),
+        ("d day days dpf dpi div", 24),
+        ("w wk wks week weeks", 168),
+        ("mo month months", 730),
+        ("y yr year years", 8766),
+    ]
+    for unit in units.split()
+}
+
+
+def order_times(times: Iterable[str | None], explicit: Sequence[str] = ()) -> list[str]:
+    """Put the distinct sampling times in order, earliest first.
+
+    Reads numbers, times with units (``day5``, ``8h``), embryonic then postnatal days (``E14.5``,
+    ``P0``) and labels that differ only in a number (``T1``, ``T2``). Anything else needs `explicit`,
+    the value of ``--time-order``.
+    """
+    distinct = sorted({time for time in times if isinstance(time, str)})
+    if explicit:
+        order = list(dict.fromkeys(time.strip() for time in explicit))
+        if unplaced := [time for time in distinct if time not in order]:
+            raise InputError(
+                "BAD_TIME_ORDER", f"--time-order leaves out {listing(unplaced)}; list every time."
+            )
+        return [time for time in order if time in distinct]
+    if len(distinct) < 2:
+        return distinct
+    moments = _moments(distinct)
+    if len(set(moments)) < len(distinct):
+        raise InputError(
+            "AMBIGUOUS_TIMES",
+            f"The order of the times {listing(distinct)} is unclear; "
+            "list them, earliest first, in --time-order.",
+        )
+    return [time for _, time in sorted(zip(moments, distinct, strict=True))]
+
+
+def _moments(times: list[str]) -> list[tuple[bool, float]]:
+    """A sortable (born, amount) for each time, or nothing if they share no scale."""
+    if all(re.fullmatch(r"\d{4}-\d\d-\d\d", time) for time in times):
+        return [(False, float(time.replace("-", ""))) for time in times]
+    parsed = [parts for time in times if (parts := _TIME.fullmatch(time.lower()))]
+    if len(parsed) < len(times):
+        return []
+    units = [parts[1] + parts[3] for parts in parsed]
+    amounts = [float(parts[2].replace(",", ".")) for parts in parsed]
+    if all(parts[1] and parts[2].startswith("-") for parts in parsed):
+        amounts = [-amount for amount in amounts]  # in 'day-2' and 'day-10' the dash is a hyphen
+    timed = list(zip(units, amounts, strict=True))
+    if len(set(units)) == 1 or set(units) == {"e", "p"}:
+        return [(unit == "p", amount) for unit, amount in timed]
+    if all(unit in _HOURS_IN or (unit, amount) == ("", 0) for unit, amount in timed):
+        return [(False, amount * _HOURS_IN.get(unit, 0)) for unit, amount in timed]
+    return []

@@ -1,0 +1,196 @@
+"""Inputs that break tools in this field, from the client to the tables."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import chronotalk
+from tests.datasets.files import tenx_parts
+from tests.studies import OPTIONS, planted_study
+
+STUDY, PAIRS = planted_study(n_cells=120, n_pairs=4)
+KEY = ["source", "target", "ligand_complex", "receptor_complex"]
+
+
+@pytest.fixture(scope="module")
+def analyze(client):
+    def run(data, **options):
+        return client.analyze(
+            data, **{**OPTIONS, "resource": PAIRS, "n_perms": 50, "report": False, **options}
+        )
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def clean(analyze):
+    return analyze(STUDY).interactions
+
+
+def with_columns(**columns):
+    study = STUDY.copy()
+    study.obs = study.obs.assign(**columns)
+    return study
+
+
+def messages(result, kind="warnings"):
+    return {note["code"]: note["message"] for note in result.provenance[kind]}
+
+
+def test_a_view_a_backed_file_and_raw_give_the_same_table(analyze, clean, tmp_path):
+    others = planted_study(n_cells=20, n_pairs=4, seed=1)[0]
+    others.obs_names = "other" + others.obs_names
+    whole = anndata.concat([STUDY, others])
+    whole.X = sparse.csr_matrix(whole.X)
+    whole.raw = whole.copy()
+    whole.write_h5ad(tmp_path / "whole.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "whole.h5ad", backed="r")
+
+    for data, layer in (whole[:120], None), (backed[:120], None), (whole[:120, :2], "raw"):
+        pd.testing.assert_frame_equal(analyze(data, layer=layer).interactions, clean)
+
+
+def test_columns_that_an_h5ad_cannot_hold_are_no_obstacle(analyze, clean):
+    study = with_columns(
+        position=STUDY.obs.position.astype("Float64"),
+        edge=STUDY.obs.edge.astype("string"),
+        doublet=[True, np.nan, False] * 40,
+        clonotypes=[["a", "b"]] * 120,
+        empty=None,
+        date=pd.date_range("2020", periods=120),
+        third=pd.cut(STUDY.obs.position, 3),
+    )
+    study.obs[0] = 1
+    study.obs.index.name = "arm"
+    before = study.obs.copy()
+
+    pd.testing.assert_frame_equal(analyze(study).interactions, clean)
+    pd.testing.assert_frame_equal(study.obs, before)
+
+
+def test_dataframes_give_the_same_table_either_way_up(analyze, clean):
+    values, shuffled = STUDY.to_df(), STUDY.obs.sample(frac=1, random_state=0)
+    annotated = values.join(STUDY.obs).assign(leiden=3, total_counts=5000, dpt_pseudotime=0.5, UMAP_1=-2.0)
+
+    for data, cells in (
+        (values, shuffled),
+        (values.T.reset_index(), shuffled.reset_index()),
+        (annotated, None),
+    ):
+        pd.testing.assert_frame_equal(analyze(data, cells=cells).interactions, clean)
+
+
+def test_numbered_clusters_keep_their_names_beside_unlabelled_cells(analyze):
+    cells = STUDY.obs.assign(edge=STUDY.obs.edge.map({"a": 0, "b": 10}))
+    tree = pd.DataFrame({"parent": [None, 0]}, pd.Index([0, 10], name="edge"))
+
+    result = analyze(STUDY, cells=cells, trajectory=tree)
+
+    assert result.edges[["edge", "parent"]].to_numpy().tolist() == [["0", None], ["10", "0"]]
+    assert f"{cells.edge.isna().sum()} cells" in messages(result, "notes")["UNLABELLED_CELLS"]
+
+
+@pytest.mark.parametrize(
+    "names", [("0", "01", "10"), ("a|b_c", "../β T+/-", "null"), ("=1+1", "<b>", 'a,"b"')]
+)
+def test_any_edge_names_come_back_with_the_same_scores(analyze, clean, tmp_path, names):
+    renamed = dict(zip("abc", names, strict=True))
+    edges = pd.Categorical(STUDY.obs.edge.map(renamed), [*names, "unused"])
+
+    result = analyze(with_columns(edge=edges))
+    result.save(tmp_path / "out")
+
+    expected = clean.replace({"source": renamed, "target": renamed}).set_index(KEY).score.sort_index()
+    assert result.interactions.set_index(KEY).score.sort_index().tolist() == expected.tolist()
+    assert set(result.edges.edge) == set(names)
+    assert set(pd.read_csv(tmp_path / "out/cells.csv", dtype=str, na_filter=False).edge) == set(names)
+
+
+def test_a_trajectory_files_column_wins_over_the_cells_own(client):
+    study = with_columns(Pseudo_time=STUDY.obs.position)
+    table = pd.DataFrame({"Pseudo_time": -STUDY.obs.position})
+
+    result = client.trajectory(study, trajectory=table, pseudotime_key="Pseudo_time", report=False)
+
+    assert result.cells.set_index("cell").pseudotime.to_dict() == table.Pseudo_time.to_dict()
+
+
+def test_genes_may_be_given_as_a_list(client):
+    for genes in (["L0", "L1", "R0"], pd.Series(["L0", "L1", "R0"])):
+        result = client.grn(STUDY, genes=genes, report=False)
+
+        assert {*result.grn.gene_a, *result.grn.gene_b} == {"L0", "L1", "R0"}
+        assert not messages(result)
+
+
+def test_a_10x_folder_goes_by_its_own_name(client, tmp_path):
+    (tmp_path / "filtered").mkdir()
+    for name, content in tenx_parts(STUDY.to_df().round().astype(int)).items():
+        (tmp_path / "filtered" / f"GSM1_{name.replace('tsv', 'txt')}").write_bytes(content)
+
+    result = client.trajectory(tmp_path / "filtered", cells=STUDY.obs, report=False, **OPTIONS)
+
+    assert "genes from 'filtered'." in messages(result, "notes")["DATASET_READ"]
+
+
+def test_constant_genes_and_empty_cells_leave_no_nan(analyze):
+    study = STUDY.copy()
+    study.X[:5] = 0
+    study.X[5:, [1, 5]] = 1.5
+    study.X[:, 2] = 0
+
+    table = analyze(study, expr_prop=0).interactions
+
+    assert np.isfinite(table.loc[table.status == "tested", ["score", "pvalue", "padj", "z"]]).all(axis=None)
+    assert (table.loc[table.ligand_complex == "L1", "status"] == "tested").all()
+
+
+def test_a_single_edge_meets_itself(analyze):
+    table = analyze(with_columns(edge="line")).interactions
+
+    assert table[["source", "target"]].drop_duplicates().to_numpy().tolist() == [["line", "line"]]
+    assert table.pvalue.between(0, 1, inclusive="right").all()
+
+
+def test_a_tiny_edge_is_left_out_and_named(analyze):
+    result = analyze(with_columns(edge=["rare"] * 3 + STUDY.obs.edge.tolist()[3:]))
+
+    assert "'rare'" in messages(result)["TINY_EDGES"]
+    assert set(result.interactions.source) == set("abc")
+
+
+def test_an_edge_with_a_long_gap_is_flagged(analyze):
+    edge, position = STUDY.obs.edge, STUDY.obs.position
+
+    result = analyze(with_columns(position=position.where(edge != "c", position.round())))
+
+    assert "'c'" in messages(result)["EMPTY_WINDOWS"] and "'a'" not in messages(result)["EMPTY_WINDOWS"]
+
+
+def test_edges_sampled_at_different_times_do_not_meet(analyze):
+    study = with_columns(day=STUDY.obs.edge.map({"a": "D2", "b": "D2", "c": "D11"}))
+
+    table = analyze(study, time_key="day").interactions
+
+    assert set(table.source + table.target) == {"aa", "ab", "ba", "bb", "cc"}
+
+
+def test_p_is_never_zero_and_too_few_permutations_are_warned_of(analyze):
+    result = analyze(STUDY, n_perms=9)
+
+    assert result.interactions.pvalue.min() == 0.1
+    assert not result.interactions.significant.any()
+    assert "TOO_FEW_PERMUTATIONS" in messages(result)
+
+
+def test_pooled_samples_are_said_to_mix_ligand_and_receptor(analyze):
+    result = analyze(with_columns(donor=["d1", "d2"] * 60), sample_key="donor")
+
+    assert "may come from different" in result.summary()
+
+
+def test_a_misspelt_column_is_refused_with_those_present(analyze):
+    with pytest.raises(chronotalk.InputError, match=r"'egde'.*'edge', 'position'"):
+        analyze(STUDY, edge_key="egde")
