@@ -22,6 +22,7 @@ def test_the_default_list_is_cleaned_and_names_its_sources():
     assert sources["DLL1", "NOTCH1"] == "cellphonedb;connectomedb2020;embrace;ramilowski2015"
     assert "cellphonedb" in sources["EFNB2", "EPHB6"] and ("EPHB6", "EFNB2") not in sources
     assert ("IL6", "IL6R_IL6ST") in sources and ("IL6", "IL6_IL6R_IL6ST") not in sources
+    assert ("LAMA4", "DAG1") in sources and ("DAG1", "LAMA4") not in sources
     assert not {"GNAI2", "GNAS", "HRAS", "FGFR2"} & set(sources.index.get_level_values("ligand"))
 
 

@@ -77,5 +77,9 @@ def _mouse_names(sources: Sources, gencode: pd.DataFrame, human: pd.DataFrame) -
     every = pd.DataFrame({"mouse": sorted({*biomart["mouse"], *gencode["symbol"]})})
     current = symbol_of[symbol_of.index == symbol_of.str.upper()]
     namesakes = every.assign(human=every["mouse"].str.upper().map(current)).dropna()
+    # Where mice have the gene by name, its relatives never stand in for it: Cers1 is no GDF1.
+    named = namesakes.loc[namesakes["mouse"].isin(gencode["symbol"]), "human"]
+    relative = orthologs["mouse"].isin(gencode["symbol"]) & orthologs["human"].isin(named)
+    orthologs = orthologs[~relative]
     known = pd.concat([namesakes, orthologs[["mouse", "human"]]]).drop_duplicates()
     return pd.concat([known, every[~every["mouse"].isin(known["mouse"])].assign(human="")])

@@ -9,11 +9,14 @@ from scripts.bundle.sources import Sources, save
 
 LISTS = ("ramilowski2015", "connectomedb2020", "cellphonedb", "embrace")
 _CURATED_SIDES = ("ramilowski2015", "connectomedb2020")
-_REACHES_OTHER_CELLS = (
+_INSIDE = ("cytosol", "cytoplasm", "nucleus", "nucleoplasm")
+_SECRETED = (
     "extracellular region",
     "extracellular space",
     "extracellular matrix",
     "collagen-containing extracellular matrix",
+)
+_ON_THE_SURFACE = (
     "cell surface",
     "external side of plasma membrane",
     "integral component of membrane",
@@ -32,26 +35,30 @@ def build(sources: Sources) -> None:
         columns={"source_genesymbol": "ligand", "target_genesymbol": "receptor", "resource": "list"}
     )
     rows = rows.loc[rows["list"].isin(LISTS), ["list", "ligand", "receptor"]].drop_duplicates()
-    default = clean_union(rows, _intracellular(sources)).assign(list="default")
+    default = clean_union(rows, *_misplaced(sources)).assign(list="default")
     lists = pd.concat([rows.assign(sources=rows["list"]), default])
     save("pairs", lists.sort_values(["list", "ligand", "receptor"]))
 
 
-def clean_union(rows: pd.DataFrame, intracellular: set[str]) -> pd.DataFrame:
+def clean_union(rows: pd.DataFrame, intracellular: set[str], soluble: set[str]) -> pd.DataFrame:
     """Merge lists, holding each gene to the side that the two direction-curated lists give it.
 
-    A pair with both sides swapped is turned round. A ligand is taken out of a receptor complex, since
-    the receiver need not make it. A pair with one side still wrong, or whose ligand never leaves the
-    inside of the cell, is dropped.
+    A `soluble` protein is no receptor, whatever they say. A pair with both sides swapped is turned round.
+    A ligand is taken out of a receptor complex, since the receiver need not make it. A pair with one side
+    still wrong, or whose ligand never leaves the inside of the cell, is dropped.
     """
     curated = rows[rows["list"].isin(_CURATED_SIDES)]
     ligands, receptors = (set(curated[side].map(split_complex).explode()) for side in ("ligand", "receptor"))
+    ligands, receptors = ligands | (receptors & soluble), receptors - soluble
     only_ligands, only_receptors = ligands - receptors, receptors - ligands
 
     lists_of: dict[tuple[Side, Side], set[str]] = defaultdict(set)
     for name, left, right in rows[["list", "ligand", "receptor"]].itertuples(index=False):
         ligand, receptor = tuple(split_complex(left)), tuple(split_complex(right))
-        if only_receptors.intersection(ligand) and only_ligands.issuperset(receptor):
+        backward = only_receptors.intersection(ligand) or (
+            receptors.issuperset(ligand) and soluble.issuperset(receptor)
+        )
+        if backward and only_ligands.issuperset(receptor):
             ligand, receptor = receptor, ligand
         receptor = tuple(gene for gene in receptor if gene not in only_ligands)
         if receptor and not (only_receptors | intracellular).intersection(ligand):
@@ -65,13 +72,14 @@ def clean_union(rows: pd.DataFrame, intracellular: set[str]) -> pd.DataFrame:
     )
 
 
-def _intracellular(sources: Sources) -> set[str]:
-    """G-protein subunits, and genes that GO places in the cytosol or nucleus and nowhere outward."""
+def _misplaced(sources: Sources) -> tuple[set[str], set[str]]:
+    """By GO, the genes that never reach another cell, and those that are secreted and on no membrane."""
     places = sources.query("org.Hs.eg.db", "select symbol, go_id from gene_info join go_cc using (_id)")
     places = places.merge(sources.query("GO.db", "select go_id, term from go_term"))
 
     def genes_in(*terms: str) -> set[str]:
         return set(places.loc[places["term"].isin(terms), "symbol"])
 
-    inside = genes_in("cytosol", "cytoplasm", "nucleus", "nucleoplasm")
-    return (inside - genes_in(*_REACHES_OTHER_CELLS)) | genes_in(_G_PROTEIN)
+    intracellular = genes_in(*_INSIDE) - genes_in(*_SECRETED, *_ON_THE_SURFACE)
+    soluble = genes_in(*_SECRETED) - genes_in(*_ON_THE_SURFACE, "plasma membrane")
+    return intracellular | genes_in(_G_PROTEIN), soluble
