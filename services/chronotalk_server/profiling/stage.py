@@ -14,6 +14,7 @@ from chronotalk_server.core.workspace import Workspace
 from chronotalk_server.methods import trasig
 from chronotalk_server.methods.cells import labels
 from chronotalk_server.methods.feedback import InputError, listing
+from chronotalk_server.methods.roles import guess_columns
 
 VERSION = 1
 
@@ -25,6 +26,13 @@ def stage(request: BuildProfilesRequest, work: Workspace) -> None:
     if request.sample_key:
         samples = labels(dataset.cells, request.sample_key, "--sample-key")
         cells = cells.assign(sample=samples.to_numpy()[rows])
+    elif columns := guess_columns(dataset.cells.iloc[rows])["sample"]:
+        work.notes.warn(
+            "POOLED_SAMPLES",
+            f"The column {columns[0]!r} seems to hold several samples, which were pooled: a call's ligand and "
+            "receptor may come from different ones, and a batch effect can pass for signalling. Name it with "
+            "--sample-key to shuffle within samples.",
+        )
     pairing = cast(trasig.Pairing, options.pairing or ("time" if edges["time"].notna().any() else "all"))
     _check_size(len(trasig.pair_edges(edges, pairing)[0]), len(pairs), work.limits.tests)
     align_genes = _align_genes(options, dataset.genes, work)

@@ -22,7 +22,7 @@ Tasks are hashable, and stay pending until they are recorded. Last, read the res
     counts = edge_pairs(plan, table)
     describe(schedule, table, notes)
 
-For figures, `Plan.profiles`, `Plan.curves`, `null_band` and `top_calls` give what to draw.
+For figures, `Plan.profiles`, `Plan.curves`, `shuffled_profiles` and `top_calls` give what to draw.
 """
 
 from .alignment import Alignment, align
@@ -36,7 +36,7 @@ from .significance import adjust, check_permutations
 from .tables import edge_pairs, interactions
 from .warps import AlignError
 from .windows import N_BINS, Start, Windows, lay_windows, slots
-from .worker import Tally, Task, Worker, null_band, shuffled_profiles
+from .worker import Tally, Task, Worker, shuffled_profiles
 
 __all__ = [
     "N_BINS",
@@ -63,7 +63,6 @@ __all__ = [
     "lay_windows",
     "listed_genes",
     "make_plan",
-    "null_band",
     "pair_edges",
     "shuffled_profiles",
     "slots",

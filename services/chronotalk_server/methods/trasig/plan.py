@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Literal, Self, cast
 
 import numpy as np
@@ -100,17 +101,26 @@ class Plan:
         """See `warps.smoothers`."""
         return warps.smoothers(self.window_centres, self.window_sizes)
 
-    def fit_warp(self, edge_pair: int, profiles: np.ndarray, smoothers: np.ndarray) -> tuple[int, float]:
-        """The best warp of an edge pair and its gain, for observed or shuffled `profiles`."""
+    @cached_property
+    def sharpeners(self) -> np.ndarray:
+        """See `warps.sharpeners`."""
+        return warps.sharpeners(self.windows, self.slot)
+
+    def splines_to_align(self, edge_pair: int, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sender's and the receiver's curves that set a warp, from observed or shuffled `profiles`."""
         source, target, tested = self.source[edge_pair], self.target[edge_pair], self.tested[edge_pair]
         sent, received = (
             (self.guides,) * 2 if len(self.guides) else (self.ligand[tested], self.receptor[tested])
         )
-        return warps.best_warp(
-            profiles[sent, source] @ smoothers[source],
-            profiles[received, target] @ smoothers[target],
-            cast(warps.AlignError, str(self.align_error)),
+        return (
+            profiles[sent, source] @ self.sharpeners[source],
+            profiles[received, target] @ self.sharpeners[target],
         )
+
+    def fit_warp(self, edge_pair: int, profiles: np.ndarray, *_: object) -> tuple[int, float]:
+        """The best warp of an edge pair and its gain, for observed or shuffled `profiles`."""
+        error = cast(warps.AlignError, str(self.align_error))
+        return warps.best_warp(*self.splines_to_align(edge_pair, profiles), error)
 
     def curves(self, edge_pair: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The two curves that a score multiplies, for some pairs on one edge pair.

@@ -5,11 +5,16 @@ from typing import Literal
 
 import numpy as np
 
+from .windows import Windows
+
 AlignError = Literal["cosine", "correlation", "squared"]
 
 N_SPLINES = 10
+N_SHARP_SPLINES = 12
 N_POINTS = 100
 ROUGHNESS_PENALTY = 1e-3
+ROUNDING = 1e-5
+"""Errors are worked out in single precision, so a gain below this share of their scale is none."""
 
 
 def _grid() -> tuple[np.ndarray, np.ndarray]:
@@ -26,22 +31,40 @@ STRETCH, LAG = _grid()
 IDENTITY = int(np.flatnonzero((STRETCH == 1) & (LAG == 0))[0])
 
 
-def _splines(position: np.ndarray) -> np.ndarray:
-    """Cubic B-splines on even knots over [0, 1], shape ``(*position.shape, N_SPLINES)``."""
-    distance = np.abs(np.clip(position, 0, 1)[..., None] * (N_SPLINES - 3) + 1 - np.arange(N_SPLINES))
+def _splines(position: np.ndarray, n_splines: int) -> np.ndarray:
+    """Cubic B-splines on even knots over [0, 1], shape ``(*position.shape, n_splines)``."""
+    distance = np.abs(np.clip(position, 0, 1)[..., None] * (n_splines - 3) + 1 - np.arange(n_splines))
     return (np.maximum(2 - distance, 0) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
+
+
+def _least_squares(design: np.ndarray) -> np.ndarray:
+    """A small penalty on the steps between coefficients carries a curve level across gaps and out to the ends."""
+    steps = np.diff(np.eye(design.shape[-1]), axis=0)
+    normal = design.mT @ design + ROUGHNESS_PENALTY * steps.T @ steps
+    return design @ np.linalg.pinv(normal, hermitian=True)
 
 
 def smoothers(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Matrices that turn a profile into its spline's coefficients, shape ``(n_edges, n_windows, N_SPLINES)``.
 
-    The fit is against each window's mean position, and leaves out empty windows. A small penalty
-    on the steps between coefficients carries the curve level across gaps and out to the ends.
+    The fit is against each window's mean position, and leaves out empty windows.
     """
-    design = _splines(centres) * (sizes > 0)[..., None]
-    steps = np.diff(np.eye(N_SPLINES), axis=0)
-    normal = design.mT @ design + ROUGHNESS_PENALTY * steps.T @ steps
-    return design @ np.linalg.pinv(normal, hermitian=True)
+    return _least_squares(_splines(centres, N_SPLINES) * (sizes > 0)[..., None])
+
+
+def sharpeners(windows: Windows, slot: np.ndarray) -> np.ndarray:
+    """Matrices that turn a profile into the spline whose window means it is.
+
+    A window spans more time on the faster of two edges, and so blurs it more. Fitting warps to
+    blurred curves would pull every stretch toward 1.
+
+    Returns
+    -------
+    One matrix for each edge, shape ``(n_edges, n_windows, N_SHARP_SPLINES)``.
+    """
+    return _least_squares(
+        np.moveaxis(windows.means(_splines(windows.positions, N_SHARP_SPLINES).T, slot), 0, -1)
+    )
 
 
 def sender_positions(warp: int | np.ndarray) -> np.ndarray:
@@ -49,44 +72,48 @@ def sender_positions(warp: int | np.ndarray) -> np.ndarray:
     return np.linspace(np.maximum(0, LAG[warp]), np.minimum(1, STRETCH[warp] + LAG[warp]), N_POINTS, axis=-1)
 
 
-def bases(warp: int | np.ndarray) -> np.ndarray:
-    """The splines at the sender's and at the receiver's points, shape ``(2, ..., N_SPLINES, N_POINTS)``."""
+def bases(warp: int | np.ndarray, n_splines: int = N_SPLINES) -> np.ndarray:
+    """The splines at the sender's and at the receiver's points, shape ``(2, ..., n_splines, N_POINTS)``."""
     sent = sender_positions(warp)
     received = (sent - LAG[warp, None]) / STRETCH[warp, None]
-    return _splines(np.stack([sent, received])).mT
+    return _splines(np.stack([sent, received]), n_splines).mT
 
 
 @cache
 def _inner_products(centre: bool) -> np.ndarray:
     """Mean products of splines under every warp: sender with sender, with receiver, and receiver with
-    receiver. The shape is ``(3, N_SPLINES ** 2, n_warps)``.
+    receiver. The shape is ``(3, N_SHARP_SPLINES ** 2, n_warps)``.
     """
-    both = bases(np.arange(len(LAG)))
+    both = bases(np.arange(len(LAG)), N_SHARP_SPLINES)
     sent, received = both - centre * both.mean(axis=-1, keepdims=True)
     products = np.stack([sent @ sent.mT, sent @ received.mT, received @ received.mT]) / N_POINTS
     return np.ascontiguousarray(products.reshape(3, len(LAG), -1).mT, dtype=np.float32)
 
 
 def _outer(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1).astype(np.float32)
+    return (left.astype(np.float32)[:, :, None] * right.astype(np.float32)[:, None, :]).reshape(len(left), -1)
 
 
-def _inverse_norms(curves: np.ndarray, products: np.ndarray) -> np.ndarray:
-    """One over each curve's norm under each warp; 0 where next to none of the curve is in the overlap."""
-    squares = _outer(curves, curves) @ products
-    squares[squares <= 1e-5 * (curves**2).mean(axis=1, keepdims=True) + 1e-12] = np.inf
-    return np.reciprocal(np.sqrt(squares, out=squares), out=squares)
+def _norms(curves: np.ndarray, products: np.ndarray) -> np.ndarray:
+    """Each curve's norm under each warp, with a floor for one that has next to nothing in the overlap."""
+    rows, columns = np.triu_indices(N_SHARP_SPLINES)
+    terms = curves[:, rows] * curves[:, columns] * np.where(rows == columns, 1, 2)
+    squares = terms.astype(np.float32) @ products[rows * N_SHARP_SPLINES + columns]
+    floor = ROUNDING * (curves**2).mean(axis=1, keepdims=True) + 1e-12
+    return np.sqrt(np.maximum(squares, floor.astype(np.float32), out=squares), out=squares)
 
 
 def errors(sent: np.ndarray, received: np.ndarray, error: AlignError) -> np.ndarray:
     """How far apart pairs of curves are, on average, under each warp.
 
     All three errors are quadratic forms in the splines' coefficients, so no curve is evaluated.
+    Correlations are weighted by their curves' spreads: a pair that is flat within an overlap would
+    otherwise count against it, and the widest overlap would win.
 
     Parameters
     ----------
     sent, received
-        Spline coefficients, shape ``(n_pairs, N_SPLINES)``.
+        Spline coefficients, shape ``(n_pairs, N_SHARP_SPLINES)``.
     """
     own, cross, other = _inner_products(error == "correlation")
     if error == "squared":
@@ -94,9 +121,11 @@ def errors(sent: np.ndarray, received: np.ndarray, error: AlignError) -> np.ndar
         return (total - 2 * (sent.T @ received).ravel() @ cross) / len(sent)
     if error == "correlation":
         sent, received = (curves - curves.mean(axis=1, keepdims=True) for curves in (sent, received))
+        spreads = np.einsum("pw,pw->w", _norms(sent, own), _norms(received, other))
+        return 1 - (sent.T @ received).ravel() @ cross / spreads
     cosines = _outer(sent, received) @ cross
-    cosines *= _inverse_norms(sent, own)
-    cosines *= _inverse_norms(received, other)
+    cosines /= _norms(sent, own)
+    cosines /= _norms(received, other)
     return 1 - cosines.mean(axis=0, dtype=float)
 
 
@@ -106,4 +135,6 @@ def best_warp(sent: np.ndarray, received: np.ndarray, error: AlignError) -> tupl
         return IDENTITY, 0.0
     by_warp = errors(sent, received, error)
     best = int(by_warp.argmin())
-    return best, float(by_warp[IDENTITY] - by_warp[best])
+    gain = float(by_warp[IDENTITY] - by_warp[best])
+    scale = np.mean(sent**2 + received**2) if error == "squared" else 1
+    return (best, gain) if gain > ROUNDING * scale else (IDENTITY, 0.0)

@@ -33,28 +33,34 @@ class Windows:
     def n_slots(self) -> int:
         return len(self.track) * N_BINS + 1
 
+    @property
+    def positions(self) -> np.ndarray:
+        """The position of each step of a track; those on the parent edge are negative."""
+        return np.arange(N_BINS - self.track.shape[1], N_BINS) / (N_BINS - 1)
+
+    @property
+    def _covers(self) -> np.ndarray:
+        steps = np.arange(self.track.shape[1])[:, None]
+        return ((steps >= self.first) & (steps < self.stop)).astype(float)
+
     def sums(self, per_slot: np.ndarray) -> np.ndarray:
         """Add up ``(..., n_slots)`` within each window, giving ``(..., n_edges, n_windows)``."""
-        steps = np.arange(self.track.shape[1])[:, None]
-        covers = ((steps >= self.first) & (steps < self.stop)).astype(float)
-        along = np.take(per_slot, self.track.ravel(), axis=-1).reshape(-1, len(steps))
-        return (along @ covers).reshape(*per_slot.shape[:-1], len(self.track), len(self.first))
+        along = np.take(per_slot, self.track.ravel(), axis=-1).reshape(-1, self.track.shape[1])
+        return (along @ self._covers).reshape(*per_slot.shape[:-1], len(self.track), len(self.first))
 
     def sizes(self, slot: np.ndarray) -> np.ndarray:
         """The number of cells in each window, shape ``(n_edges, n_windows)``."""
         return self.sums(np.bincount(slot, minlength=self.n_slots)).astype(np.int64)
 
-    def centres(self, slot: np.ndarray) -> np.ndarray:
-        """The mean position of each window's cells, or the middle of an empty window.
-
-        Positions on the parent edge are negative. The shape is ``(n_edges, n_windows)``.
-        """
-        position = (np.arange(self.track.shape[1]) - (self.track.shape[1] - N_BINS)) / (N_BINS - 1)
+    def means(self, along_track: np.ndarray, slot: np.ndarray) -> np.ndarray:
+        """Average a function of `positions` over each window's cells, giving ``(..., n_edges, n_windows)``."""
         cells = np.bincount(slot, minlength=self.n_slots)[self.track]
-        running = np.pad(np.cumsum(cells * position, axis=1), ((0, 0), (1, 0)))
-        sizes = self.sizes(slot)
-        means = (running[:, self.stop] - running[:, self.first]) / np.maximum(sizes, 1)
-        return np.where(sizes > 0, means, (position[self.first] + position[self.stop - 1]) / 2)
+        return (along_track[..., None, :] * cells) @ self._covers / np.maximum(self.sizes(slot), 1)
+
+    def centres(self, slot: np.ndarray) -> np.ndarray:
+        """The mean position of each window's cells, or the middle of an empty window; ``(n_edges, n_windows)``."""
+        middles = (self.positions[self.first] + self.positions[self.stop - 1]) / 2
+        return np.where(self.sizes(slot) > 0, self.means(self.positions, slot), middles)
 
 
 def lay_windows(parent: np.ndarray, length: int, start: Start) -> Windows:

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from chronotalk.errors import InputError
+from tests.methods.trasig.studies import REFERENCE, bump, counts, even_cells
+from tests.studies import FLAGS, OPTIONS, planted_study, write_planted_study
+
+KEYS = ["source", "target", "ligand_complex", "receptor_complex"]
+QUICK = {**OPTIONS, "n_perms": 199, "report": False}
+
+
+def keyed(table):
+    return table.astype(dict.fromkeys(KEYS, str)).set_index(KEYS).sort_index()
+
+
+def warnings(result):
+    return {note["code"]: note["message"] for note in result.provenance["warnings"]}
+
+
+def test_the_reference_files_give_the_reference_scores_and_pvalues(client):
+    scores = pd.read_csv(REFERENCE / "scores.csv").query(
+        "window == 20 and start == 'half' and metric == 'dot'"
+    )
+    pvalues = keyed(pd.read_csv(REFERENCE / "pvalues.csv"))["pvalue"]
+    files = {"cells": "cells.csv", "trajectory": "edges.csv", "resource": "pairs.csv"}
+
+    result = client.analyze(
+        REFERENCE / "expression.csv",
+        **{option: REFERENCE / name for option, name in files.items()},
+        **QUICK | {"time_key": "time", "expr_prop": 0, "n_perms": 10_000, "timing": False},
+    )
+
+    found = keyed(result.interactions)
+    pd.testing.assert_series_equal(found["score"], keyed(scores)["score"], rtol=0, atol=1e-6)
+    assert ((found["pvalue"] - pvalues).abs() <= 4.1 * np.sqrt(pvalues * (1 - pvalues) / 10_000) + 2e-4).all()
+
+
+@pytest.fixture(scope="module")
+def lagging(tmp_path_factory):
+    """Edge B is a quarter ahead of A in ten clock genes. The one listed pair, L and R, is noise."""
+    folder, rng = tmp_path_factory.mktemp("lagging"), np.random.default_rng(0)
+    cells = even_cells(rng, 600).rename(index="cell{}".format).rename_axis("cell")
+    time = cells["position"] + 0.25 * (cells["edge"] == "B")
+    clock = {f"G{i}": 0.2 + 6 * bump(time, at) for i, at in enumerate(np.linspace(0.2, 1.1, 10))}
+    expression = counts(rng, clock | dict.fromkeys("LR", np.ones(len(cells)))).set_axis(cells.index)
+    expression.to_csv(folder / "expression.csv")
+    cells.to_csv(folder / "cells.csv")
+    (folder / "pairs.csv").write_text("ligand,receptor\nL,R\n")
+    (folder / "clock.txt").write_text("\n".join([*clock, "ABSENT"]))
+    (folder / "other.txt").write_text("ABSENT\n")
+    return folder
+
+
+def analyze(client, folder, **options):
+    files = {"cells": folder / "cells.csv", "resource": folder / "pairs.csv"}
+    return client.analyze(folder / "expression.csv", **files, **QUICK, **options)
+
+
+@pytest.mark.parametrize(("align", "error"), [("fixed", "cosine"), ("specific", "squared")])
+def test_edges_are_aligned_on_the_users_genes(client, lagging, align, error):
+    result = analyze(client, lagging, align=align, align_error=error, align_genes=lagging / "clock.txt")
+
+    warps = result.edge_pairs.set_index(["source", "target"])[["lag", "stretch"]]
+    np.testing.assert_allclose(warps, [[0, 1], [0.25, 1], [-0.25, 1], [0, 1]], atol=0.051)
+    assert "'ABSENT'" in warnings(result)["ALIGN_GENES_ABSENT"]
+
+
+@pytest.mark.parametrize(
+    ("align", "genes", "cause"), [("none", "clock.txt", "--align fixed"), ("fixed", "other.txt", "'ABSENT'")]
+)
+def test_genes_that_cannot_be_aligned_on_are_refused(client, lagging, align, genes, cause):
+    with pytest.raises(InputError, match=cause):
+        analyze(client, lagging, align=align, align_genes=lagging / genes)
+
+
+def test_pooled_samples_and_cells_without_one_each_earn_a_warning(client):
+    study, pairs = planted_study()
+    study.obs["donor"] = pd.Categorical([None] * 30 + ["x", "y"] * 135)
+
+    pooled = client.analyze(study, resource=pairs, **QUICK)
+    apart = client.analyze(study, resource=pairs, sample_key="donor", **QUICK)
+
+    assert "'donor'" in warnings(pooled)["POOLED_SAMPLES"]
+    assert "POOLED_SAMPLES" not in warnings(apart)
+    assert warnings(apart)["CELLS_WITHOUT_SAMPLE"].startswith("30 of 300 cells")
+    assert keyed(apart.interactions).loc[("a", "b", "L0", "R0"), "significant"]
+
+
+def test_more_tests_than_the_limit_are_refused(cli, tmp_path):
+    study, pairs = write_planted_study(tmp_path)
+    settings = {"CHRONOTALK_LIMITS__TESTS": "71", "CHRONOTALK_HOME": str(tmp_path / "home")}
+
+    done = cli("run", study, "--resource", pairs, *FLAGS, "--out", tmp_path / "out", status=2, env=settings)
+
+    assert "make 72 tests" in done.stderr
+    assert "CHRONOTALK_LIMITS__TESTS" in done.stderr
