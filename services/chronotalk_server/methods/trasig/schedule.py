@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from .layout import permutation_seconds
+from .cost import permutation_seconds
 from .plan import Null, Plan
 from .significance import adjust, spread_over_tests, timing_only, z_scores
-from .worker import N_COUNTS, Tally, Task
+from .program import N_COUNTS, Tally
+from .worker import Task
 
 Z_PERMS = 1000
 """The null's mean and spread come from this many permutations, the first ones."""
@@ -50,7 +51,7 @@ class _Series:
             tests = self._plan.tested.copy()
             tests[self._plan.tested] = self._open
             first, stop = [0, *self._looks][round_ : round_ + 2]
-            seconds = (stop - first) * permutation_seconds(self._plan, tests)
+            seconds = (stop - first) * permutation_seconds(self._plan, self._null, tests)
             n_tasks = min(math.ceil(seconds / TASK_SECONDS), stop - first)
             self._cuts = first + np.arange(n_tasks + 1) * (stop - first) // n_tasks
         self._bits = None if self._open.all() else np.packbits(self._open).tobytes()

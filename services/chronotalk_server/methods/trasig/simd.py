@@ -7,8 +7,9 @@ checks. numba's cache does not see edits to this file: touch kernel.py after one
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -19,15 +20,37 @@ LANES = 16
 _INT32 = ir.IntType(32)
 
 
-class Vector(types.Type):
+_Result = TypeVar("_Result")
+
+
+class Vector(Protocol):
+    """A vector as compiled code sees it. Arithmetic is lane by lane, and integers wrap around."""
+
+    def __add__(self, other: Self) -> Self: ...
+    def __sub__(self, other: Self) -> Self: ...
+    def __mul__(self, other: Self) -> Self: ...
+
+
+class _Gives(Generic[_Result]):
+    """Makes an intrinsic of a definition, and tells the type checker what calling it gives."""
+
+    def __call__(self, definition: Callable[..., Any]) -> Callable[..., _Result]:
+        operation: Any = intrinsic(prefer_literal=True)(definition)
+        return operation
+
+
+_gives_vector, _gives_number, _gives_nothing = _Gives[Vector](), _Gives[np.float32](), _Gives[None]()
+
+
+class _VectorType(types.Type):
     def __init__(self, dtype: types.Number, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(f"Vector({dtype}, {count})")
 
 
-@register_model(Vector)
+@register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
@@ -56,10 +79,10 @@ def _call(builder: Any, name: str, vectors: Any) -> Any:
     )
 
 
-@intrinsic(prefer_literal=True)
+@_gives_vector
 def load(typing: Any, array: Any, offset: Any, count: Any) -> Any:
     """Read `count` elements, a constant number."""
-    vector = Vector(array.dtype, count.literal_value)
+    vector = _VectorType(array.dtype, count.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _read(builder, _address(context, builder, array, *args[:2]), context.get_value_type(vector))
@@ -67,7 +90,7 @@ def load(typing: Any, array: Any, offset: Any, count: Any) -> Any:
     return vector(array, types.intp, count), generate
 
 
-@intrinsic
+@_gives_nothing
 def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write a vector."""
 
@@ -77,7 +100,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     return (types.void(array, types.intp, vector), generate) if array.dtype == vector.dtype else None
 
 
-@intrinsic
+@_gives_nothing
 def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Hint that an element will be read soon. An offset past the end does no harm."""
 
@@ -90,10 +113,10 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@intrinsic(prefer_literal=True)
+@_gives_vector
 def splat(typing: Any, value: Any, count: Any) -> Any:
     """Repeat a number `count` times."""
-    vector = Vector(value, count.literal_value)
+    vector = _VectorType(value, count.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.insert_element(context.get_value_type(vector)(None), args[0], _INT32(0))
@@ -102,25 +125,26 @@ def splat(typing: Any, value: Any, count: Any) -> Any:
     return vector(value, count), generate
 
 
-def _conversion(instruction: str, dtype: types.Number) -> Any:
-    @intrinsic
+def _conversion(instruction: str, dtype: types.Number) -> Callable[..., Vector]:
+    @_gives_vector
     def convert(typing: Any, vector: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return getattr(builder, instruction)(args[0], context.get_value_type(signature.return_type))
 
-        return Vector(dtype, vector.count)(vector), generate
+        return _VectorType(dtype, vector.count)(vector), generate
 
     return convert
 
 
 widen = _conversion("zext", types.int32)
 to_float = _conversion("sitofp", types.float32)
+to_double = _conversion("fpext", types.float64)
 
 
 def _define(operation: Callable[..., Any], on_integers: str, on_floats: str) -> None:
-    @intrinsic
+    @_gives_vector
     def apply(typing: Any, left: Any, right: Any) -> Any:
-        instruction = on_floats if left.dtype == types.float32 else on_integers
+        instruction = on_floats if isinstance(left.dtype, types.Float) else on_integers
         return left(left, right), lambda context, builder, signature, args: getattr(builder, instruction)(
             *args
         )
@@ -128,7 +152,9 @@ def _define(operation: Callable[..., Any], on_integers: str, on_floats: str) -> 
     @overload(operation)
     def _(left, right):  # type: ignore[no-untyped-def]  # numba compares this signature with the lambda's
         return (
-            (lambda left, right: apply(left, right)) if isinstance(left, Vector) and left == right else None
+            (lambda left, right: apply(left, right))
+            if isinstance(left, _VectorType) and left == right
+            else None
         )
 
 
@@ -137,7 +163,7 @@ _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
 
 
-@intrinsic
+@_gives_vector
 def multiply_add(typing: Any, left: Any, right: Any, total: Any) -> Any:
     """``left * right + total``, on floats."""
     return total(left, right, total), lambda context, builder, signature, args: _call(
@@ -145,8 +171,8 @@ def multiply_add(typing: Any, left: Any, right: Any, total: Any) -> Any:
     )
 
 
-def _choice(comparison: str) -> Any:
-    @intrinsic
+def _choice(comparison: str) -> Callable[..., Vector]:
+    @_gives_vector
     def choose(typing: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return builder.select(builder.fcmp_ordered(comparison, *args), *args)
@@ -160,6 +186,17 @@ minimum = _choice("<")
 maximum = _choice(">")
 
 
+@_gives_vector
+def at_least(typing: Any, left: Any, right: Any) -> Any:
+    """1 in each lane where ``left >= right``, and 0 elsewhere."""
+    flags = _VectorType(types.int32, left.count)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.fcmp_ordered(">=", *args), context.get_value_type(flags))
+
+    return flags(left, right), generate
+
+
 def _add_neighbours(builder: Any, left: Any, right: Any, count: int) -> Any:
     """The first `count` sums of two neighbouring lanes, reading `left` and then `right`."""
     return builder.fadd(*(_shuffle(builder, left, right, list(range(i, 2 * count, 2))) for i in (0, 1)))
@@ -171,7 +208,7 @@ def _fold(builder: Any, vector: Any, count: int) -> Any:
     return vector
 
 
-@intrinsic
+@_gives_number
 def lane_sum(typing: Any, vector: Any) -> Any:
     """Add up the lanes of a float vector."""
 
@@ -181,7 +218,7 @@ def lane_sum(typing: Any, vector: Any) -> Any:
     return vector.dtype(vector), generate
 
 
-@intrinsic
+@_gives_vector
 def lane_sums(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """The `lane_sum` of four vectors at once, as a vector of four."""
 
@@ -189,10 +226,10 @@ def lane_sums(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         left, right = (_add_neighbours(builder, args[i], args[i + 1], LANES) for i in (0, 2))
         return _fold(builder, _add_neighbours(builder, left, right, LANES), 4)
 
-    return Vector(types.float32, 4)(a, b, c, d), generate
+    return _VectorType(types.float32, 4)(a, b, c, d), generate
 
 
-@intrinsic
+@_gives_nothing
 def transpose(
     typing: Any, source: Any, offset: Any, stride: Any, target: Any, starts: Any, first: Any, shift: Any
 ) -> Any:
