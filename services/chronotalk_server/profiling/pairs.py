@@ -35,11 +35,16 @@ def stage(request: MatchPairsRequest, work: Workspace) -> None:
     pairs = match_pairs(listed, genes)
     n_complete = int(is_complete(pairs).sum())
     if not n_complete:
+        mend = (
+            "Use human or mouse symbols or Ensembl ids, or give --resource a list with the dataset's names"
+            if file or genes.organism == "unknown"
+            else f"Its {len(genes):,} {genes.organism} genes are too few; give all that were measured"
+        )
         raise InputError(
             "NO_GENES_IN_COMMON",
             f"No pair of the list {name!r} has all its genes in the dataset: the list has "
-            f"{listing(listed['ligand'].unique()[:4])}, and the dataset has {listing(genes.names[:4])}. Use human "
-            "or mouse symbols or Ensembl ids, or give --resource a list with the dataset's names.",
+            f"{listing(listed['ligand'].unique()[:4])}, and the dataset has {listing(genes.names[:4])}. "
+            f"{mend}.",
         )
     _describe(name, listed, len(pairs), n_complete, genes, work.notes)
     if not file and genes.organism == "unknown":
