@@ -7,8 +7,8 @@ import numpy as np
 
 from .cost import permutation_seconds
 from .plan import Null, Plan
-from .significance import adjust, spread_over_tests, timing_only, z_scores
 from .program import N_COUNTS, Tally
+from .significance import adjust, spread_over_tests, timing_only, z_scores
 from .worker import Task
 
 Z_PERMS = 1000

@@ -91,10 +91,10 @@ class Worker:
 
     @one_blas_thread()
     def _refit(self, profiles: np.ndarray) -> np.ndarray:
-        plan, smoothers = self._plan, self._plan.smoothers()
+        plan = self._plan
         warp = np.full(len(plan.warp), IDENTITY)
         for edge_pair in self._refits:
-            best, gain = plan.fit_warp(edge_pair, profiles, smoothers)
+            best, gain = plan.fit_warp(edge_pair, profiles)
             if gain > plan.least_gain[edge_pair]:
                 warp[edge_pair] = best
         return warp
@@ -109,18 +109,3 @@ def shuffled_profiles(
     program = Program(plan, to_fixed_point(plan), null, wanted, np.zeros_like(plan.tested))
     for number in range(n_perms):
         yield program.profiles(seed, number, program.row[partners])
-
-
-def null_band(plan: Plan, partners: np.ndarray, null: Null = "enrichment", n_perms: int = 200) -> np.ndarray:
-    """Where the middle 95% of some partners' shuffled profiles lie.
-
-    Parameters
-    ----------
-    partners
-        Values of ``plan.ligand`` or ``plan.receptor``.
-
-    Returns
-    -------
-    The lower and the upper edge, shape ``(2, len(partners), n_edges, n_windows)``.
-    """
-    return np.quantile(list(shuffled_profiles(plan, partners, null, 0, n_perms)), [0.025, 0.975], axis=0)
