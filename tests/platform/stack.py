@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -33,6 +34,10 @@ def as_environment(settings):
 def new_key(env, project=PROJECT):
     command = [*CHRONOTALK, "keys", "create", "--project", project]
     return subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def peak_mb(pid):
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 def start_together(processes, cleanup):
@@ -117,5 +122,6 @@ def running_stack(folder=None, *, with_ray=True, with_faults=False, replicas=Non
     """A `Stack`, with its logs in `folder`."""
     with ExitStack() as cleanup:
         folder = folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chronotalk-test-")))
-        env = {"PYTHONPATH": str(FAULTS)} if with_faults else {}
+        path = [str(FAULTS), *filter(None, [os.environ.get("PYTHONPATH")])]
+        env = {"PYTHONPATH": os.pathsep.join(path)} if with_faults else {}
         yield Stack(folder, cleanup, with_ray=with_ray, replicas=replicas or {}, env=env, settings=settings)
