@@ -1,15 +1,17 @@
 """A finished analysis, read from its folder."""
 
+import copy
 import json
 import shutil
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from chronotalk.errors import InputError
 from chronotalk.folder import read_manifest, replace_result
 
 if TYPE_CHECKING:
+    import anndata
     import pandas as pd
 
 
@@ -23,10 +25,18 @@ class Result:
         self.folder = Path(folder).absolute()
         if not (self.folder / "provenance.json").is_file():
             raise InputError("NOT_A_RESULT", f"{str(folder)!r} holds no Chronotalk result.")
-        self._read: dict[str, pd.DataFrame] = {}
+        self.split = ""
+        """The value of ``split_by`` that `part` chose; empty for a whole result."""
+        self._read: dict[Path, pd.DataFrame] = {}
+        self._whole: Result | None = None
 
     def __repr__(self) -> str:
         return f"{self.summary()}\n\nTables: {', '.join(self.tables)}"
+
+    def _repr_html_(self) -> str:
+        from chronotalk.notebook import as_html
+
+        return as_html(self)
 
     def __getattr__(self, name: str) -> "pd.DataFrame":
         if name.startswith("_") or name == "folder" or name not in self.tables:
@@ -45,12 +55,32 @@ class Result:
     def tables(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("tables/*.parquet"))
 
+    @cached_property
+    def splits(self) -> list[str]:
+        """The values of ``split_by``, in the order that numbers their files; empty without it."""
+        return list(dict.fromkeys(stage["split"] for stage in self.provenance["stages"] if stage["split"]))
+
+    def part(self, split: str) -> Self:
+        """The result for one value of ``split_by``: its tables hold that value's rows alone."""
+        if split not in self.splits:
+            raise InputError("NO_SUCH_PART", f"This result has no part {split!r}; it has {self.splits}.")
+        part = copy.copy(self)
+        part.split, part._whole = split, self  # a temporary folder lasts as long as the whole does
+        return part
+
     def table(self, name: str) -> "pd.DataFrame":
+        return self.read(self.folder / "tables" / f"{name}.parquet")
+
+    def read(self, path: Path) -> "pd.DataFrame":
+        """This result's rows of a Parquet file in its folder."""
         import pandas as pd
 
-        if name not in self._read:
-            self._read[name] = pd.read_parquet(self.folder / "tables" / f"{name}.parquet")
-        return self._read[name]
+        if path not in self._read:
+            self._read[path] = pd.read_parquet(path)
+        table = self._read[path]
+        if self.split and "split" in table:
+            return table[table["split"] == self.split].drop(columns="split").reset_index(drop=True)
+        return table
 
     def summary(self) -> str:
         """What was read, matched and left out; what to doubt; and the top findings."""
@@ -63,6 +93,15 @@ class Result:
             if lines:
                 sections.append("\n  ".join([title, *lines]))
         return "\n\n".join(sections)
+
+    def write_to(self, adata: "anndata.AnnData", key_added: str = "chronotalk") -> None:
+        """Put each cell's place in ``adata.obs``, and the tested pairs in ``adata.uns[key_added]``.
+
+        The columns are named like ``chronotalk_edge``. The table has the shape that liana's plots take.
+        """
+        from chronotalk.annotation import annotate
+
+        annotate(adata, self, key_added)
 
     def save(self, folder: str | Path) -> None:
         """Copy the result to `folder`, in place of any earlier one."""

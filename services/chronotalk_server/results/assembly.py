@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 import pyarrow as pa
 
+from chronotalk.v1.annotations_pb2 import GOAL_INSPECT
 from chronotalk.v1.results_pb2 import AssembleResultRequest
 from chronotalk_server.core.artifacts import PUBLISHED_FILES
 from chronotalk_server.core.workspace import Workspace
@@ -28,6 +29,15 @@ def stage(request: AssembleResultRequest, work: Workspace) -> None:
         write_table(table, work.folder, name)
         work.progress(0, 0)
     _copy_files(parts, work)
+    _write_provenance(request, parts, work)
+    if request.analysis.options.output.report and request.analysis.goal != GOAL_INSPECT:
+        from chronotalk_server.results.report import write_report  # brings matplotlib
+
+        write_report(parts, work)
+        _write_provenance(request, parts, work)  # with any warning from the figures
+
+
+def _write_provenance(request: AssembleResultRequest, parts: Parts, work: Workspace) -> None:
     record = provenance(request.analysis, request.context.files, parts, work.notes)
     work.output("provenance.json").write_text(
         json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"

@@ -1,0 +1,28 @@
+"""How a result shows itself in a notebook."""
+
+from html import escape
+
+from chronotalk.result import Result
+
+N_FINDINGS = 6
+N_ROWS = 8
+LEADING_TABLES = "interactions", "centrality", "grn", "states", "edges"
+
+
+def as_html(result: Result) -> str:
+    """The main findings, the warnings, the top of the main table, and the names of the others."""
+    blocks = []
+    for title, notes in (
+        ("Findings", result.provenance["findings"][:N_FINDINGS]),
+        ("Warnings", result.provenance["warnings"]),
+    ):
+        lines = [f"[{note['split']}] " * bool(note["split"]) + note["message"] for note in notes]
+        if lines:
+            blocks.append(f"<b>{title}</b><ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>")
+    if name := next((name for name in LEADING_TABLES if name in result.tables), None):
+        table = result.table(name)
+        blocks.append(f"<b>{name}</b>, {len(table):,} rows")
+        blocks.append(table.head(N_ROWS).to_html(index=False, border=0, float_format="{:.3g}".format))
+    blocks.append(f"<p>Tables: {', '.join(result.tables)}. <code>.summary()</code> tells what was done.</p>")
+    # The classes keep Jupyter from typesetting a name with dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
