@@ -14,7 +14,7 @@ from chronotalk_server.core.settings import Limits, Settings
 from chronotalk_server.core.stages import STAGES
 from chronotalk_server.core.stages.execution import execute
 from chronotalk_server.core.store import open_store
-from chronotalk_server.methods.feedback import ignore_progress
+from chronotalk_server.methods.feedback import Notes, ignore_progress
 
 
 class Ingest:
@@ -65,5 +65,5 @@ class Ingest:
         inputs = {name: stored.manifest for name, stored in self.artifacts.items()}
         request.context.CopyFrom(StageContext(prefix="projects/local/datasets/0", inputs=inputs, files=named))
         store = open_store(self._settings)
-        manifest = execute(STAGES[stage], request, self._settings, store, ignore_progress)
+        manifest = execute(STAGES[stage], request, self._settings, store, ignore_progress, Notes())
         self.artifacts[stage] = StoredArtifact(store, manifest, self._settings.home)

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 
 import numpy as np
@@ -176,12 +177,69 @@ def test_a_dry_run_names_every_problem_and_queues_nothing(client, study):
         ({"n_perms": "many"}, "--n-perms cannot be"),
         ({"n_perms": 10**9}, "LIMITS__PERMUTATIONS"),
         ({"resource": "cellphone"}, "It also takes default"),
+        ({"n_perms": 99.5}, "--n-perms cannot be"),
+        ({"timing": "false"}, "--timing cannot be"),
+        ({"subset": {"arm": "treated"}}, "--subset cannot be"),
+        ({"time_key": ""}, "--time-key is empty"),
+        ({"cells": ""}, "--cells is empty"),
         ({"genes": __file__}, "applies only to 'grn'"),
     ],
 )
 def test_a_wrong_keyword_or_value_is_named(client, study, options, said):
     with pytest.raises(InputError, match=said):
         client.submit(study[0], **OPTIONS, **options)
+
+
+def test_numbers_are_taken_as_numpy_and_people_write_them(client, study):
+    given = {"n_perms": 1e3, "seed": np.int64(3), "fdr": np.float32(0.25), "timing": np.False_}
+
+    options = client.validate(study[0], resource=study[1], **OPTIONS, **given).options
+
+    scoring = options.scoring
+    assert (scoring.n_perms, options.study.seed, scoring.fdr, scoring.timing) == (1000, 3, 0.25, False)
+
+
+@pytest.mark.parametrize("name", ["día 1 #2 %41?", "line\nbreak", os.fsdecode(b"latin-1 \xe9")], ids=ascii)
+def test_any_name_on_disk_will_do(client, study, job, tmp_path, name):
+    (tmp_path / name).mkdir()
+    written = write_planted_study(tmp_path)
+    path, pairs = (file.rename(tmp_path / name / f"{name}{file.suffix}") for file in written)
+
+    result = client.analyze(path, resource=pairs, **QUICK)
+
+    pd.testing.assert_frame_equal(result.interactions, job.result().interactions)
+
+
+def test_a_dataframe_stands_for_the_matrix_and_for_the_cell_table(client, study, job):
+    result = client.analyze(study[0].to_df(), cells=study[0].obs, resource=study[1], **QUICK)
+
+    np.testing.assert_allclose(result.interactions.score, job.result().interactions.score, rtol=1e-6)
+
+
+def test_a_token_that_no_header_can_carry_is_refused_without_being_shown():
+    with pytest.raises(InputError, match="line break") as refusal:
+        chronotalk.connect("127.0.0.1:1", token="ctk_secret\nctk_other")
+
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_job_outlives_a_client_that_nobody_kept(study):
+    job = chronotalk.connect().submit(study[0], "trajectory", **OPTIONS, report=False)
+    gc.collect()
+
+    assert len(job.result().cells) == study[0].n_obs
+
+
+def test_a_file_may_change_once_it_has_been_read(client, tmp_path):
+    path, pairs = write_planted_study(tmp_path, seed=4)
+
+    def save_again(analysis):
+        if analysis.progress.stage == "scoring":
+            path.write_text("something else")
+
+    client.submit(path, resource=pairs, **{**QUICK, "n_perms": 200_000}).wait(save_again)
+
+    assert path.read_text() == "something else"
 
 
 def test_a_cancelled_job_ends_without_a_result(client, study):

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import pytest
@@ -12,7 +13,9 @@ def save(folder, files, fail_on=None):
             raise OSError("the disk is full")
         target.write_text(files[path])
 
-    replace_result(folder, dict.fromkeys(files, "checksum"), fetch)
+    replace_result(
+        folder, {path: hashlib.sha256(text.encode()).hexdigest() for path, text in files.items()}, fetch
+    )
 
 
 def contents(folder):
@@ -48,6 +51,16 @@ def test_a_users_file_of_the_same_name_is_not_overwritten(tmp_path, name):
         save(tmp_path, {"cells.csv": "ours"})
 
     assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_table_that_the_user_has_edited_is_not_overwritten(tmp_path):
+    save(tmp_path, {"a.csv": "old", "b.csv": "old"})
+    (tmp_path / "a.csv").write_text("old, with my remarks")
+
+    with pytest.raises(InputError, match="has been edited"):
+        save(tmp_path, {"b.csv": "new"})
+
+    assert contents(tmp_path) == {"a.csv": "old, with my remarks", "b.csv": "old"}
 
 
 def test_neither_a_server_nor_a_manifest_can_reach_outside_the_folder(tmp_path):

@@ -37,6 +37,13 @@ def test_a_new_signing_key_is_picked_up_and_the_old_one_dropped(ours, monkeypatc
         subject(verifier, old)
 
 
+def test_a_token_need_not_name_the_issuers_only_key(ours):
+    claims = jwt.decode(ours.token(), options={"verify_signature": False})
+    verifier = oidc.Issuer(Settings(oidc_issuer=ours.url))
+
+    assert subject(verifier, jwt.encode(claims, ours.key, "RS256")) == "someone"
+
+
 def test_tokens_with_unknown_keys_cannot_flood_the_issuer(ours, monkeypatch):
     monkeypatch.setattr(oidc, "MIN_SECONDS_BETWEEN_FETCHES", 600)
     verifier = oidc.Issuer(Settings(oidc_issuer=ours.url))

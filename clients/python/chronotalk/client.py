@@ -1,20 +1,17 @@
 """The client: takes an AnnData or paths, and gives DataFrames."""
 
-import difflib
-import numbers
 import os
-import tempfile
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
-from importlib.metadata import entry_points
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from chronotalk.connection import Connection, open_channel
+from chronotalk.backend import Backend, start_backend
+from chronotalk.connection import Connection, authorization, open_channel
 from chronotalk.errors import InputError
 from chronotalk.job import Job
-from chronotalk.options import GOALS, OPTIONS, Option
+from chronotalk.options import GOALS, OPTIONS, option_named
 from chronotalk.result import Result
 from chronotalk.uploads import Uploader
 from chronotalk.v1 import analyses_pb2, datasets_pb2
@@ -49,36 +46,20 @@ def connect(
     """
     settings = {name: value for name, value in {"threads": threads, "ray": ray}.items() if value is not None}
     with ExitStack() as resources:
-        scratch = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="chronotalk-")))
         if url is None:
-            channel = open_channel(resources.enter_context(_embedded_backend()(**settings)), None)
-            connection, project = Connection(resources.enter_context(channel), None, patience=0), "local"
-        elif settings:
-            raise InputError(
-                "INVALID_OPTION",
-                "--threads and --ray are the server's own to set; leave them out with --server.",
-            )
-        else:
-            ca = ca or os.environ.get("CHRONOTALK_CA")
-            channel = resources.enter_context(open_channel(url, Path(ca) if ca else None))
-            connection = Connection(
-                channel, (token or os.environ.get("CHRONOTALK_TOKEN", "")).strip(), patience
-            )
-            project = project or os.environ.get("CHRONOTALK_PROJECT") or "default"
-        parent = f"projects/{project}"
+            backend = resources.enter_context(start_backend(**settings))
+            channel = resources.enter_context(open_channel(backend.address, None))
+            return Client(Connection(channel, {}, 0, resources.pop_all()), "projects/local", backend)
+        if settings:
+            message = "--threads and --ray are the server's own to set; leave them out with --server."
+            raise InputError("INVALID_OPTION", message)
+        headers = authorization(token or os.environ.get("CHRONOTALK_TOKEN", ""))
+        ca = ca or os.environ.get("CHRONOTALK_CA")
+        channel = resources.enter_context(open_channel(url, Path(ca) if ca else None))
+        project = project or os.environ.get("CHRONOTALK_PROJECT") or "default"
         return Client(
-            connection,
-            parent,
-            Uploader(connection, parent, scratch, in_place=url is None),
-            resources.pop_all(),
+            Connection(channel, headers, patience, resources.pop_all()), f"projects/{project}", None
         )
-
-
-def _embedded_backend() -> Callable[..., Any]:
-    for entry in entry_points(group="chronotalk.backend", name="embedded"):
-        return entry.load()
-    message = "Only the client is installed. Name a server (--server URL), or install all of Chronotalk."
-    raise InputError("NO_BACKEND", message)
 
 
 class Client:
@@ -88,11 +69,11 @@ class Client:
     takes a DataFrame.
     """
 
-    def __init__(self, connection: Connection, parent: str, uploader: Uploader, resources: ExitStack) -> None:
+    def __init__(self, connection: Connection, parent: str, backend: Backend | None) -> None:
         self._connection = connection
         self._parent = parent
-        self._uploader = uploader
-        self._resources = resources
+        self._backend = backend
+        self._uploader = Uploader(connection, parent, backend)
 
     def __enter__(self) -> Self:
         return self
@@ -102,7 +83,7 @@ class Client:
 
     def close(self) -> None:
         """Disconnect. Jobs on a server go on; those in this process end."""
-        self._resources.close()
+        self._connection.close()
 
     def analyze(self, data: Any, **options: Any) -> Result:
         """Find the ligand-receptor pairs that are significant between the edges of a trajectory."""
@@ -120,20 +101,23 @@ class Client:
         """Infer a gene network with PIDC."""
         return self._run(data, "grn", options)
 
-    def submit(self, data: Any, goal: str = "run", *, request_id: str | None = None, **options: Any) -> Job:
+    def submit(self, data: Any, goal: str = "run", **options: Any) -> Job:
         """Queue an analysis and return at once. The same `request_id` gives the same job, run once.
 
-        Beside the options it takes `labels`, `webhook_uri`, `stop_after` and `base_analysis`.
+        Beside the options it takes `request_id`, `labels`, `webhook_uri`, `stop_after` and `base_analysis`.
+        Without a server, the job and its dataset stay in the cache until the client is closed.
         """
-        request = self._request(data, goal, **options)
-        request.request_id = request_id or uuid.uuid4().hex
-        return Job(self._connection, self._connection.call(self._connection.analyses.CreateAnalysis, request))
+        with self._request(data, goal, **options) as request:
+            job = self._queue(request)
+            if self._backend:
+                self._backend.keep(job.analysis.dataset)
+            return job
 
     def validate(self, data: Any, goal: str = "run", **options: Any) -> Analysis:
         """Check an analysis without running it. The answer has `problems`, an `estimate` and the resolved `options`."""
-        request = self._request(data, goal, **options)
-        request.validate_only = True
-        return self._connection.call(self._connection.analyses.CreateAnalysis, request, timeout=None)
+        with self._request(data, goal, **options) as request:
+            request.validate_only = True
+            return self._connection.call(self._connection.analyses.CreateAnalysis, request, timeout=None)
 
     def job(self, name: str) -> Job:
         """An analysis, by its name or its bare id."""
@@ -158,64 +142,63 @@ class Client:
         self._connection.call(self._connection.datasets.DeleteDataset, request, timeout=None)
 
     def _run(self, data: Any, goal: str, options: dict[str, Any]) -> Result:
-        job = self.submit(data, goal, **options)
-        with job.cancelled_on_interrupt():
-            return job.result()
+        with self._request(data, goal, **options) as request:
+            job = self._queue(request)
+            with job.cancelled_on_interrupt():
+                result = job.result()
+            if self._backend:  # nobody has this job, and the result is a copy
+                job.delete()
+            return result
+
+    def _queue(self, request: analyses_pb2.CreateAnalysisRequest) -> Job:
+        return Job(self._connection, self._connection.call(self._connection.analyses.CreateAnalysis, request))
 
     def _full_name(self, collection: str, name: str) -> str:
         return name if "/" in name else f"{self._parent}/{collection}/{name}"
 
+    @contextmanager
     def _request(
         self,
         data: Any,
         goal: str,
         *,
+        request_id: str | None = None,
         labels: Mapping[str, str] | None = None,
         webhook_uri: str | None = None,
         stop_after: str | None = None,
         base_analysis: str | None = None,
         **options: Any,
-    ) -> analyses_pb2.CreateAnalysisRequest:
+    ) -> Iterator[analyses_pb2.CreateAnalysisRequest]:
+        """A request, whose files are in place for as long as the block lasts."""
         if goal not in GOALS:
             raise InputError("INVALID_OPTION", f"There is no goal {goal!r}; there are {', '.join(GOALS)}.")
-        analysis = Analysis(
-            goal=f"GOAL_{goal.upper()}",
-            labels={key: str(value) for key, value in (labels or {}).items()},
-            webhook_uri=webhook_uri,
-            stop_after=stop_after,
-            base_analysis=base_analysis and self._full_name("analyses", base_analysis),
+        request = analyses_pb2.CreateAnalysisRequest(
+            parent=self._parent,
+            request_id=uuid.uuid4().hex if request_id in (None, "") else str(request_id),
+            analysis=Analysis(
+                goal=f"GOAL_{goal.upper()}",
+                labels={str(key): str(value) for key, value in (labels or {}).items()},
+                webhook_uri=webhook_uri,
+                stop_after=stop_after,
+                base_analysis=base_analysis and self._full_name("analyses", base_analysis),
+            ),
         )
+        analysis = request.analysis
         is_dataset = isinstance(data, str) and data.startswith(f"{self._parent}/datasets/")
-        sources = {} if is_dataset else {"expression": data}
-        for name, value in options.items():
-            option = _option_named(name)
+        sources = {}
+        for name, value in (options if is_dataset else {"expression": data, **options}).items():
+            option = option_named(name)
             if value is None:
                 continue
+            if isinstance(value, str) and not value:  # most often a variable that a script did not set
+                raise InputError(
+                    "INVALID_OPTION", f"{option.flag} is empty. Give it a value, or leave it out."
+                )
             if option.traits.file and not (isinstance(value, str) and value in option.traits.bundled):
                 sources[name] = value
             else:
-                _set(option, analysis, value)
-        analysis.dataset, names = self._uploader.send(sources, data if is_dataset else "")
-        for name, value in names.items():
-            OPTIONS[name].set(analysis.options, value)
-        return analyses_pb2.CreateAnalysisRequest(parent=self._parent, analysis=analysis)
-
-
-def _option_named(name: str) -> Option:
-    if name not in OPTIONS:
-        hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, OPTIONS, n=1))
-        raise InputError("INVALID_OPTION", f"There is no option {name!r}.{hint}")
-    return OPTIONS[name]
-
-
-def _set(option: Option, analysis: Analysis, value: Any) -> None:
-    try:
-        if option.field.is_repeated:
-            if isinstance(value, str):
-                value = [value] if option.traits.repeatable else value.split(",")
-            value = [option.value_type(item) for item in value]
-        elif option.value_type is str and isinstance(value, numbers.Real):
-            value = str(value)  # labels that look like numbers are text
-        option.set(analysis.options, value)
-    except (TypeError, ValueError):
-        raise InputError("INVALID_OPTION", f"{option.flag} cannot be {value!r:.60}.") from None
+                option.set_as_given(analysis.options, value)
+        with self._uploader.sent(sources, data if is_dataset else "") as (analysis.dataset, names):
+            for name, value in names.items():
+                OPTIONS[name].set(analysis.options, value)
+            yield request

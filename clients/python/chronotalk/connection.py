@@ -1,8 +1,10 @@
 """A channel to the services, and calls that ride out a dropped connection."""
 
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -51,14 +53,31 @@ def open_channel(url: str, ca: Path | None) -> grpc.Channel:
     return grpc.secure_channel(parts.netloc, grpc.ssl_channel_credentials(authority), options)
 
 
-class Connection:
-    """`patience` is how many seconds a call keeps trying while the server is away."""
+def authorization(token: str) -> dict[str, str]:
+    """The header that carries a token, if there is one."""
+    token = token.strip()
+    if not re.fullmatch("[!-~]*", token):  # gRPC would refuse it too, but print it
+        message = (
+            "The token has a space, a line break or a character that is not ASCII. Check CHRONOTALK_TOKEN."
+        )
+        raise InputError("UNAUTHENTICATED", message)
+    return {"authorization": f"Bearer {token}"} if token else {}
 
-    def __init__(self, channel: grpc.Channel, token: str | None, patience: float) -> None:
+
+class Connection:
+    """`patience` is how many seconds a call keeps trying while the server is away.
+
+    It owns `resources`, so that a job keeps them alive when its client is dropped.
+    """
+
+    def __init__(
+        self, channel: grpc.Channel, headers: dict[str, str], patience: float, resources: ExitStack
+    ) -> None:
+        self.close = resources.close
         self.datasets = DatasetsServiceStub(channel)
         self.analyses = AnalysesServiceStub(channel)
         self.results = ResultsServiceStub(channel)
-        self.metadata = [("authorization", f"Bearer {token}")] if token else []
+        self.metadata = list(headers.items())
         self._patience = patience
         self._last_heard: float | None = None
 

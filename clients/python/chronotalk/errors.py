@@ -38,7 +38,8 @@ class InputError(ChronotalkError):
 
 
 SERVER_FAULTS = frozenset({"INTERNAL", "STAGE_CRASHED"})
-PASSING_CODES = frozenset({"UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED"})
+PASSING_CODES = frozenset({"UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "INTERNAL", "UNKNOWN"})
+"""How gRPC reports a broken connection. The last two are for a stream that a proxy has reset."""
 CONNECTION_LOST = "CONNECTION_LOST"
 
 

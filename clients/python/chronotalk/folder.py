@@ -1,5 +1,6 @@
 """A result folder on disk. It is replaced whole or not at all, and the user's own files in it are never touched."""
 
+import hashlib
 import json
 import os
 import signal
@@ -33,7 +34,7 @@ def read_manifest(folder: Path) -> dict[str, str]:
 
 
 def check_writable(folder: Path, paths: Iterable[str]) -> None:
-    """Refuse a folder that cannot be written, or in which `paths` would overwrite files that are not ours."""
+    """Refuse a folder that cannot be written, or in which `paths` would overwrite the user's files or edits."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(
@@ -44,11 +45,18 @@ def check_writable(folder: Path, paths: Iterable[str]) -> None:
     for path in paths:
         if path not in ours and os.path.lexists(folder / path):
             raise _in_the_way(folder / path)
+    for path, checksum in ours.items():
+        if (file := folder / path).exists() and _checksum(file) != checksum:
+            message = (
+                f"{str(file)!r} has been edited, and would be overwritten. Move it, or choose another --out."
+            )
+            raise InputError("OUTPUT_EXISTS", message)
 
 
 def replace_result(folder: Path, checksums: Mapping[str, str], fetch: Callable[[str, Path], object]) -> None:
     """Put a result in `folder`. `fetch(path, target)` writes one file; only once all are there does any show."""
     _check_inside(checksums)
+    folder = folder.expanduser()
     check_writable(folder, checksums)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
@@ -59,15 +67,20 @@ def replace_result(folder: Path, checksums: Mapping[str, str], fetch: Callable[[
         for path in checksums:
             fetch(path, staged[path])
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        earlier = read_manifest(folder)
         with _uninterrupted():
-            for path in read_manifest(folder):
+            for path in earlier:
                 (folder / path).unlink(missing_ok=True)
             for path, file in staged.items():
                 file.replace(folder / path)
-    for subfolder in folder.iterdir():
-        if subfolder.name in ("figures", "data"):
-            with suppress(OSError):
-                subfolder.rmdir()  # only if the earlier result's files were all that it held
+    for subfolder in {(folder / path).parent for path in earlier}:
+        with suppress(OSError):
+            subfolder.rmdir()  # only if the earlier result's files were all that it held
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _check_inside(paths: Iterable[str]) -> None:

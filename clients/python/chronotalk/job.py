@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import shutil
 import tempfile
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 QUERY_PAGE_SIZE = 1000
+REWATCH_SECONDS = 0.5
 
 
 class Job:
@@ -67,6 +69,7 @@ class Job:
 
         connection.retrying(watch)
         while not self.analysis.HasField("end_time"):  # a proxy may end an idle stream politely
+            time.sleep(REWATCH_SECONDS)
             connection.retrying(watch)
         if self.analysis.state == api.Analysis.STATE_CANCELLED:
             raise ChronotalkError("CANCELLED", "The analysis was cancelled.")
@@ -118,7 +121,7 @@ class Job:
         files = {file.path: file for file in self.wait().analysis.result.files}
         checksums = {path: file.sha256 for path, file in files.items()}
         replace_result(Path(folder), checksums, lambda path, target: self._download(files[path], target))
-        return Result(folder)
+        return Result(Path(folder).expanduser())
 
     def result(self) -> Result:
         """Wait for the result, and fetch it. It stays usable after the client is closed."""

@@ -1,5 +1,6 @@
 """The analysis options, read from the protos, where each is defined once."""
 
+import difflib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 
+from chronotalk.errors import InputError
 from chronotalk.v1 import annotations_pb2, options_pb2, validate_pb2
 
 GOALS = {
@@ -79,11 +81,47 @@ class Option:
         else:
             setattr(group, self.name, value)
 
+    def set_as_given(self, options: options_pb2.Options, value: Any) -> None:
+        """Set it from what a user writes: NumPy's scalars, ``1e5`` for a count, ``"a,b"`` or one item for a list."""
+        try:
+            if not self.field.is_repeated:
+                self.set(options, self._convert(value))
+            elif isinstance(value, str):
+                items = [value] if self.traits.repeatable else value.split(",")
+                self.set(options, [self.value_type(item) for item in items])
+            else:
+                self.set(options, [self._convert(item) for item in (value if _is_list(value) else [value])])
+        except (TypeError, ValueError, OverflowError):
+            raise InputError("INVALID_OPTION", f"{self.flag} cannot be {value!r:.60}.") from None
+
+    def _convert(self, value: Any) -> Any:
+        value = value.item() if getattr(value, "ndim", None) == 0 else value
+        if not isinstance(value, str | int | float) or (
+            isinstance(value, bool) and self.value_type is not bool
+        ):
+            raise TypeError(value)
+        if self.value_type is str:
+            return str(value)  # labels that look like numbers are text
+        if (converted := self.value_type(value)) != value:
+            raise ValueError(value)
+        return converted
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", None) == 1
+
 
 _GROUPS: Any = options_pb2.Options.DESCRIPTOR.fields
 OPTIONS: dict[str, Option] = {
     field.name: Option(group, field) for group in _GROUPS for field in group.message_type.fields
 }
+
+
+def option_named(name: str) -> Option:
+    if name not in OPTIONS:
+        hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, OPTIONS, n=1))
+        raise InputError("INVALID_OPTION", f"There is no option {name!r}.{hint}")
+    return OPTIONS[name]
 
 
 def set_in(options: options_pb2.Options) -> Iterator[tuple[Option, Any]]:

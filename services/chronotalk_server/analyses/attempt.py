@@ -1,22 +1,26 @@
 """One pass through an analysis's stages, each called over gRPC."""
 
 import json
+import logging
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
 
+from chronotalk.errors import CONNECTION_LOST
 from chronotalk.v1.analyses_pb2 import Analysis, Problem
 from chronotalk.v1.results_pb2 import AssembleResultRequest, Part
 from chronotalk.v1.stage_pb2 import Artifact, InputFile, StageContext
 from chronotalk_server.analyses import preflight
 from chronotalk_server.analyses.pipeline import Step, request_for, result_prefix, steps_of
-from chronotalk_server.core.errors import explain
+from chronotalk_server.core.errors import Code, ServiceError, explain
 from chronotalk_server.core.runtime import Runtime
-from chronotalk_server.core.stages import STAGES
+from chronotalk_server.core.stages import STAGES, Stage
 from chronotalk_server.core.validation import refuse_any
 from chronotalk_server.methods.feedback import InputError
+
+logger = logging.getLogger(__name__)
 
 
 class Stopped(Exception):
@@ -61,7 +65,9 @@ class Attempt:
             )
             for split in self._splits
         ]
-        context = StageContext(prefix=result_prefix(self.analysis), files=self._files)
+        # Only their names: a file that was changed after it was read takes nothing from the result.
+        files = {name: InputFile(filename=f.filename, sha256=f.sha256) for name, f in self._files.items()}
+        context = StageContext(prefix=result_prefix(self.analysis), files=files)
         request = AssembleResultRequest(context=context, analysis=self.analysis, parts=parts)
         self.analysis.result.CopyFrom(self._call_stage("results", request))
 
@@ -109,8 +115,8 @@ class Attempt:
             request.subset.append(f"{self.analysis.options.study.split_by}={split}")
         try:
             self._artifacts[step.stage, split] = self._call_stage(step.stage, request, split)
-        except grpc.RpcError as error:
-            if len(self._splits) == 1 or not split or explain(error).reason != "EMPTY_SUBSET":
+        except ServiceError as error:
+            if len(self._splits) == 1 or not split or error.reason != "EMPTY_SUBSET":
                 raise
             self._splits = [other for other in self._splits if other != split]  # --subset leaves none of it
 
@@ -122,13 +128,29 @@ class Attempt:
         if self.stopped:
             self._call.cancel()
             raise Stopped
-        for event in self._call:
-            self.stage_at_work = event.HasField("progress")
-            if self.stage_at_work:
-                self.analysis.progress.CopyFrom(event.progress)
-                self._changed()
+        try:
+            for event in self._call:
+                self.stage_at_work = event.HasField("progress")
+                if self.stage_at_work:
+                    self.analysis.progress.CopyFrom(event.progress)
+                    self._changed()
+        except grpc.RpcError as error:
+            raise _failure_of(stage, error, deadline) from None
         seconds = time.perf_counter() - started
         self.analysis.stages.add(
             stage=name, split=split, reused=event.reused, seconds=seconds, notes=event.artifact.notes
         )
         return event.artifact
+
+
+def _failure_of(stage: Stage, error: grpc.RpcError, deadline: float) -> ServiceError:
+    """A stage's own refusal as it is; trouble between the services without the suite's addresses."""
+    failure = explain(error)
+    if failure.reason != CONNECTION_LOST:
+        return failure
+    if failure.code is Code.DEADLINE_EXCEEDED:
+        message = f"The {stage.name} stage ran past the limit of {deadline:,g} s (CHRONOTALK_STAGE_DEADLINE_SECONDS)."
+        return ServiceError(Code.RESOURCE_EXHAUSTED, "LIMIT_EXCEEDED", message)
+    logger.info("The %s service cannot be reached: %s", stage.service, failure)
+    message = f"The {stage.service} service cannot be reached."
+    return ServiceError(failure.code, CONNECTION_LOST, message, retryable=True)

@@ -7,24 +7,27 @@ import click
 
 @click.command()
 @click.option(
-    "--clear", is_flag=True, help="Delete it all. Saved results and a server's data are not touched."
+    "--clear",
+    is_flag=True,
+    help="Delete all that no run is using. Saved results and a server's data are not touched.",
 )
 def cache(clear: bool) -> None:
     """Show or clear what runs on this machine keep for reuse."""
     from chronotalk_server.cache import Cache
+    from chronotalk_server.commands.startup import one_line_failures
     from chronotalk_server.core.settings import Settings
 
-    settings = Settings()
-    kept = Cache(settings.home)
+    with one_line_failures():
+        settings = Settings()
+        kept = Cache(settings.home)
     if clear:
-        try:
-            kept.trim(limit_gb=-1)
-        except BlockingIOError:
-            raise click.ClickException("A run is using the cache. Clear it when that has ended.") from None
+        kept.trim(limit_gb=-1)
     datasets = kept.datasets()
     for dataset in datasets:
         last_used = time.strftime("%Y-%m-%d %H:%M", time.localtime(dataset.last_used))
         click.echo(f"{dataset.folder.name[:12]}  {dataset.size_bytes / 1e6:10,.1f} MB  last used {last_used}")
+    if clear and datasets:
+        click.echo("These are in use by a run, and were kept.")
     total_gb = sum(dataset.size_bytes for dataset in datasets) / 1e9
     click.echo(
         f"{total_gb:.2f} GB of at most {settings.cache_gb:g} GB (CHRONOTALK_CACHE_GB) in {kept.folder}"

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -81,16 +80,10 @@ def audit(project: str | None, since: datetime | None) -> None:
             click.echo(json.dumps(row._asdict() | {"time": _moment(row.time)}))
 
 
-@contextmanager
-def _database() -> Iterator["Database"]:
-    from chronotalk_server.commands.startup import one_line_failures
-    from chronotalk_server.core.database import Database
-    from chronotalk_server.core.settings import Settings
+def _database() -> AbstractContextManager["Database"]:
+    from chronotalk_server.commands.startup import migrated_database
 
-    with one_line_failures():
-        database = Database(Settings())
-        database.migrate()
-        yield database
+    return migrated_database()
 
 
 def _moment(seconds: float) -> str:

@@ -6,12 +6,7 @@ import click
 @click.command()
 def migrate() -> None:
     """Bring a server's database up to date. Each service also does so as it starts."""
-    from chronotalk_server.core.database import Database
-    from chronotalk_server.core.errors import ServiceError
-    from chronotalk_server.core.settings import Settings
+    from chronotalk_server.commands.startup import migrated_database
 
-    try:
-        Database(Settings()).migrate()
-    except (ServiceError, ValueError) as error:
-        raise click.ClickException(str(error)) from None
-    click.echo("The database is up to date.")
+    with migrated_database():
+        click.echo("The database is up to date.")

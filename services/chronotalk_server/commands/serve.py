@@ -1,7 +1,5 @@
 """``chronotalk serve``"""
 
-import os
-
 import click
 
 SERVICES = ("gateway", "datasets", "trajectory", "profiling", "scoring", "network", "results", "analyses")
@@ -34,4 +32,3 @@ def serve(host: str, grpc_port: int, http_port: int, services: tuple[str, ...], 
 
     overrides = {name: value for name, value in settings.items() if value is not None}
     asyncio.run(process.run(overrides, services or SERVICES, host, grpc_port, http_port))
-    os._exit(0)  # all is cleaned up, and a normal exit would wait for threads in long compiled calls

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from chronotalk.errors import ChronotalkError, InputError
+from chronotalk_server.core.database import Database
 from chronotalk_server.core.errors import ServiceError
 from chronotalk_server.core.settings import Settings, describe_invalid
 from chronotalk_server.core.stages import STAGES
@@ -40,6 +41,14 @@ def one_line_failures() -> Iterator[None]:
         raise InputError("INVALID_SETTING", str(error)) from None
     except ServiceError as error:
         raise ChronotalkError(error.reason, error.message, retryable=error.retryable) from None
+
+
+@contextmanager
+def migrated_database() -> Iterator[Database]:
+    with one_line_failures():
+        database = Database(Settings())
+        database.migrate()
+        yield database
 
 
 def check(settings: Settings, services: Collection[str], host: str) -> None:

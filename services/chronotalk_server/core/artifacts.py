@@ -32,12 +32,16 @@ def content_checksum(artifact: Artifact) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def find_manifest(store: ObjectStore, prefix: str) -> Artifact | None:
+def find_artifact(store: ObjectStore, prefix: str) -> Artifact | None:
+    """The artifact there, if it is whole: a cluster's scratch disk is purged file by file."""
     try:
-        with store.open(f"{prefix}/manifest.json") as file:
-            return json_format.Parse(file.read(), Artifact(), ignore_unknown_fields=True)
+        with store.open(f"{prefix}/manifest.json") as manifest:
+            artifact = json_format.Parse(manifest.read(), Artifact(), ignore_unknown_fields=True)
+        for file in artifact.files:
+            store.open(file_key(artifact, file)).close()
     except FileNotFoundError:
         return None
+    return artifact
 
 
 def store_folder(store: ObjectStore, folder: Path, artifact: Artifact) -> None:

@@ -16,13 +16,11 @@ NEWBORN_SECONDS = 30
 
 @contextmanager
 def locked(folder: Path, mode: int) -> Iterator[None]:
-    """Hold a `flock` on a folder. The system lets go of it when the process dies."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, mode)
+    """Hold a folder's `flock`. The system lets go of it when the process dies."""
+    # On NFS, other hosts see a lock only on a regular file, which must be open to read and write.
+    with (folder / ".lock").open("a+b") as file:
+        fcntl.flock(file, mode)
         yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
@@ -47,6 +45,7 @@ def socket_folder() -> tempfile.TemporaryDirectory[str]:
 def remove_abandoned(home: Path) -> None:
     """Remove the scratch folders that no living process holds."""
     for folder in home.glob("scratch/*"):
-        with suppress(OSError), locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with suppress(OSError):
             if time.time() - folder.stat().st_mtime > NEWBORN_SECONDS:
-                shutil.rmtree(folder)
+                with locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    shutil.rmtree(folder)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from chronotalk.v1.stage_pb2 import Artifact, StageContext
 from chronotalk_server.core.artifacts import PUBLISHED_FILES, PUBLISHED_TABLES, StoredArtifact
+from chronotalk_server.core.cores import granted_cores
 from chronotalk_server.core.settings import Settings
 from chronotalk_server.core.store import ObjectStore
 from chronotalk_server.methods.feedback import InputError, Notes, Progress
@@ -32,11 +33,12 @@ class Workspace:
         prefix: str,
         scratch: Path,
         progress: Progress,
+        notes: Notes,
     ) -> None:
         self.settings = settings
         self.limits = settings.limits
         self.progress = progress
-        self.notes = Notes()
+        self.notes = notes
         self.summary: dict[str, Any] = {}
         self.scratch = scratch
         self.folder = scratch / "artifact"
@@ -48,11 +50,7 @@ class Workspace:
 
     @cached_property
     def threads(self) -> int:
-        if self.settings.threads:
-            return self.settings.threads
-        from joblib import cpu_count  # knows of CPU affinity and container quotas
-
-        return int(cpu_count())
+        return self.settings.threads or granted_cores()
 
     def open(self, artifact: Artifact) -> StoredArtifact:
         return StoredArtifact(self._store, artifact, self.scratch)

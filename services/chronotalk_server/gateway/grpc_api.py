@@ -18,12 +18,14 @@ from chronotalk_server.gateway.api import METHODS, Method
 from chronotalk_server.gateway.dispatch import Dispatcher, new_request_id
 from chronotalk_server.methods.feedback import InputError
 
-MAX_MESSAGE_BYTES = 4 * 2**20
+LIMITS = {
+    "grpc.max_receive_message_length": 4 * 2**20,
+    "grpc.max_metadata_size": 2**16,  # an OIDC token that lists many groups passes the usual 8 KiB
+}
 
 
 async def new_server(dispatcher: Dispatcher) -> grpc.aio.Server:
-    options = dict(SERVER_OPTIONS) | {"grpc.max_receive_message_length": MAX_MESSAGE_BYTES}
-    server = grpc.aio.server(options=list(options.items()))
+    server = grpc.aio.server(options=list((dict(SERVER_OPTIONS) | LIMITS).items()))
     handlers: dict[str, dict[str, Any]] = {}
     for method in METHODS:
         # On the wire every call is a stream each way, so one handler serves all four kinds.

@@ -71,7 +71,9 @@ class Issuer:
 
     def _fetch_keys(self) -> dict[str | None, jwt.PyJWK]:
         published = jwt.PyJWKSet.from_dict(_get_json(self._settings.oidc_jwks_uri or self._discover()))
-        return {key.key_id: key for key in published.keys if key.public_key_use in (None, "sig")}
+        keys = [key for key in published.keys if key.public_key_use in (None, "sig")]
+        # OIDC lets a token leave out its key's id when the issuer has only one.
+        return {key.key_id: key for key in keys} | ({None: keys[0]} if len(keys) == 1 else {})
 
     def _discover(self) -> str:
         issuer = self._settings.oidc_issuer

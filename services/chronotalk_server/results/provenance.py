@@ -1,20 +1,17 @@
 """The record of how a result was made."""
 
-import platform
+import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any
 
-from chronotalk import __version__
 from chronotalk.options import GOALS, set_in
 from chronotalk.v1.analyses_pb2 import Analysis, StageRun
 from chronotalk.v1.stage_pb2 import InputFile
 from chronotalk_server.core.artifacts import FORMAT_VERSION, StoredArtifact, content_checksum
+from chronotalk_server.core.installation import versions
 from chronotalk_server.methods.feedback import Notes
 from chronotalk_server.results.tables import Parts
-
-LIBRARIES = "numpy", "scipy", "pandas", "numba", "statsmodels", "scikit-learn", "igraph"
 
 
 def provenance(
@@ -43,8 +40,7 @@ def provenance(
             option.name: files[option.name].filename if option.name in files else value
             for option, value in set_in(analysis.options)
         },
-        "versions": {"chronotalk": __version__, "python": platform.python_version()}
-        | {name: version(name) for name in LIBRARIES},
+        "versions": versions(),
         "stages": [_stage(run, parts.get(run.split, any_part)[run.stage]) for run in analysis.stages],
         "findings": [note for note in said if note["kind"] == "finding"],
         "warnings": [note for note in said if note["kind"] == "warning"],
@@ -59,5 +55,7 @@ def _stage(run: StageRun, artifact: StoredArtifact) -> dict[str, Any]:
         "seconds": round(artifact.manifest.seconds, 3),
         "reused": run.reused,
         "checksum": content_checksum(artifact.manifest),
-        "summary": artifact.summary,
+        "summary": json.loads(
+            artifact.manifest.summary_json, parse_constant=lambda _: None
+        ),  # JSON has no NaN
     }

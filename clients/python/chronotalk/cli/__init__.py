@@ -1,5 +1,6 @@
 """The ``chronotalk`` command: a thin layer over the client."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,8 +11,18 @@ import click
 
 from chronotalk import __version__
 from chronotalk.cli.analysis import analysis_commands
+from chronotalk.cli.display import printable
 from chronotalk.cli.jobs import datasets, jobs
 from chronotalk.errors import ChronotalkError, InputError
+
+QUIET_LIBRARIES = {
+    "GRPC_VERBOSITY": "NONE",
+    # The work is spread by our own thread pools. BLAS would add a thread for each core of the host, granted or not.
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+}
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""At Python's usual 700, it keeps searching the libraries for garbage while they load."""
 
 
 class Commands(click.Group):
@@ -40,10 +51,12 @@ def chronotalk() -> None:
 
 def main() -> None:
     """Exit with 0 when done, 2 for bad input or usage, and 1 for anything else."""
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.update(QUIET_LIBRARIES | os.environ)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(chronotalk.main(prog_name="chronotalk", standalone_mode=False) or 0)
+        # All is cleaned up by then. A normal exit would unload each library, and wait for threads in compiled calls.
+        os._exit(chronotalk.main(prog_name="chronotalk", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)
@@ -53,11 +66,12 @@ def main() -> None:
         _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except OSError as error:
         _fail(str(error), 1)
+    except UnicodeEncodeError as error:
+        _fail(f"{error.object!a:.80} is not valid text in this locale.", 2)
     except click.Abort:
         _fail("Interrupted.", 1)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
-    sys.stdout.flush()
-    os._exit(status)  # all is cleaned up, and a normal exit would wait for threads in long compiled calls
+    click.echo(f"Error: {printable(' '.join(message.splitlines()))}", err=True)
+    os._exit(status)

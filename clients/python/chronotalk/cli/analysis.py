@@ -1,5 +1,6 @@
 """The commands that analyse a file: demo, run, trajectory, signal, grn and inspect."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -71,6 +72,10 @@ def _analyse(
 ) -> None:
     if detach and not server:
         raise click.UsageError("--detach needs --server: without one, the job ends with this command.")
+    if detach and out and not validate_only:
+        raise click.UsageError(
+            "--detach saves nothing. Leave out --out, and use `chronotalk jobs fetch` later."
+        )
     if not (validate_only or detach):
         if out is None:
             raise click.UsageError("Missing option '--out': name a folder for the result.")
@@ -78,6 +83,9 @@ def _analyse(
     if not all("=" in label for label in labels):
         raise click.UsageError("--label takes KEY=VALUE.")
     options["labels"] = dict(label.split("=", 1) for label in labels)
+    if options.get("report") is False:
+        # Nothing will draw, yet igraph loads all of pyplot if it can find it.
+        sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
 
     with chronotalk.connect(server, threads=threads, ray=ray) as client:
         if validate_only:
@@ -87,7 +95,7 @@ def _analyse(
             click.echo(f"No problem found. {describe_estimate(checked.estimate)}")
             return
         job = client.submit(expression, goal, request_id=request_id, **options)
-        if detach or out is None:
+        if out is None:
             click.echo(job.name)
             return
         with job.cancelled_on_interrupt():

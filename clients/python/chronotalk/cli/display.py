@@ -19,6 +19,7 @@ DOING = {
     "survey": "Reading the input",
     "pairs": "Matching pairs",
     "pathway": "Matching the pathway",
+    "design": "Checking the design",
     "matrix": "Reading the matrix",
     "trajectory": "Building the trajectory",
     "profiling": "Building profiles",
@@ -34,15 +35,24 @@ def fetch_and_summarise(job: "Job", out: Path) -> None:
     result = job.save(out)
     click.echo(printable(result.summary()))
     report = out / "report.html"
-    click.echo(
-        f"\nThe tables are in {out}." + (f" Open {report} to explore them." if report.exists() else "")
-    )
+    explore = f" Open {report} to explore them." if report.exists() else ""
+    click.echo(printable(f"\nThe tables are in {out}.{explore}"))
 
 
 def follow(job: "Job") -> None:
     """Wait for a job, showing its progress on standard error."""
+    warned: set[str] = set()
+
+    def on_change(analysis: "Analysis") -> None:
+        for warning in _warnings_in_time(analysis):
+            if warning not in warned:
+                warned.add(warning)
+                # Named, so that a progress bar, which takes over sys.stderr, can make room for the line.
+                click.echo(f"Warning: {printable(warning)}", file=sys.stderr)
+        show(analysis)
+
     with _progress_bar() if sys.stderr.isatty() else _progress_lines() as show:
-        job.wait(show)
+        job.wait(on_change)
 
 
 def printable(text: str) -> str:
@@ -63,6 +73,14 @@ def describe_estimate(estimate: "Estimate") -> str:
         else f"{seconds / 3600:.1f} h"
     )
     return f"Expect roughly {span} of one core's time, and {estimate.memory_bytes / 1e9:.1f} GB of memory."
+
+
+def _warnings_in_time(analysis: "Analysis") -> list[str]:
+    """The warnings so far, once the input has been accepted and while there is still a long wait to save."""
+    if analysis.progress.stage != "scoring" or analysis.progress.done >= analysis.progress.total:
+        return []
+    notes = [*(note for run in analysis.stages for note in run.notes), *analysis.progress.warnings]
+    return [note.message for note in notes if note.kind == "warning"]
 
 
 def _doing(analysis: "Analysis") -> str:
@@ -108,7 +126,7 @@ def _progress_lines() -> Iterator[Callable[["Analysis"], None]]:
         nonlocal since, stage, done_then
         now, progress = time.monotonic(), analysis.progress
         if progress.stage == stage:
-            if now - since < LOG_LINE_SECONDS or progress.done <= done_then:
+            if now - since < LOG_LINE_SECONDS or not done_then < progress.done <= progress.total:
                 return
             left = timedelta(
                 seconds=round((progress.total - progress.done) * (now - since) / (progress.done - done_then))

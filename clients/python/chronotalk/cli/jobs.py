@@ -10,6 +10,7 @@ import click
 import chronotalk
 from chronotalk.cli.display import fetch_and_summarise, follow, printable
 from chronotalk.cli.parameters import server_option
+from chronotalk.folder import check_writable
 
 if TYPE_CHECKING:
     from chronotalk import Client
@@ -63,6 +64,7 @@ def watch(client: "Client", name: str) -> None:
 )
 def fetch(client: "Client", name: str, out: Path) -> None:
     """Wait for an analysis, and save its result."""
+    check_writable(out, [])
     fetch_and_summarise(client.job(name), out)
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from google.protobuf import json_format
 
-from chronotalk import __version__
 from chronotalk.v1.stage_pb2 import Artifact, Note
 from chronotalk_server.core.artifacts import FORMAT_VERSION, content_checksum, store_folder
+from chronotalk_server.core.installation import versions
 from chronotalk_server.core.scratch import scratch_folder
 from chronotalk_server.core.settings import Settings
 from chronotalk_server.core.stages import Stage
 from chronotalk_server.core.store import ObjectStore
-from chronotalk_server.methods.feedback import Progress
+from chronotalk_server.methods.feedback import Notes, Progress
 
 
 def artifact_prefix(stage: Stage, request: Any) -> str:
@@ -23,7 +23,7 @@ def artifact_prefix(stage: Stage, request: Any) -> str:
     context = request.context
     described = json_format.MessageToDict(request) | {
         "context": {
-            "versions": [__version__, FORMAT_VERSION, stage.load().VERSION],
+            "versions": [versions(), FORMAT_VERSION, stage.load().VERSION],
             "inputs": {name: content_checksum(artifact) for name, artifact in context.inputs.items()},
             "files": {option: [file.filename, file.sha256] for option, file in context.files.items()},
         }
@@ -33,16 +33,15 @@ def artifact_prefix(stage: Stage, request: Any) -> str:
 
 
 def execute(
-    stage: Stage, request: Any, settings: Settings, store: ObjectStore, progress: Progress
+    stage: Stage, request: Any, settings: Settings, store: ObjectStore, progress: Progress, notes: Notes
 ) -> Artifact:
-    from chronotalk_server.core.workspace import (
-        Workspace,
-    )  # brings pandas, which a reused stage can do without
+    """The stage adds to `notes` as it goes, so that a caller can show its warnings before it ends."""
+    from chronotalk_server.core.workspace import Workspace  # brings pandas, which a gateway never needs
 
     started = time.perf_counter()
     prefix = artifact_prefix(stage, request)
     with scratch_folder(settings.home) as scratch:
-        work = Workspace(settings, store, request.context, prefix, scratch, progress)
+        work = Workspace(settings, store, request.context, prefix, scratch, progress, notes)
         work.check_files_unchanged()
         stage.load().stage(request, work)
         work.check_files_unchanged()

@@ -6,12 +6,13 @@ and ends with all that it started as soon as the pipe closes.
 
 import json
 import os
-import select
+import selectors
 import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import astuple
 from subprocess import PIPE
 from typing import Any
 
@@ -25,12 +26,14 @@ from chronotalk_server.core.settings import Settings
 from chronotalk_server.core.stages import STAGES, Stage
 from chronotalk_server.core.stages.execution import execute
 from chronotalk_server.core.store import open_store
-from chronotalk_server.methods.feedback import Progress
+from chronotalk_server.methods.feedback import Note, Notes, Progress
 
 CANCEL_CHECK_SECONDS = 0.1
 
 
-def execute_in_child(stage: Stage, request: Any, settings: Settings, progress: Progress) -> Artifact:
+def execute_in_child(
+    stage: Stage, request: Any, settings: Settings, progress: Progress, notes: Notes
+) -> Artifact:
     job = {
         "stage": stage.name,
         "request": json_format.MessageToDict(request),
@@ -48,29 +51,31 @@ def execute_in_child(stage: Stage, request: Any, settings: Settings, progress: P
         try:
             child.stdin.write(json.dumps(job).encode() + b"\n")
             child.stdin.flush()
-            if artifact := _follow(child.stdout.fileno(), progress):
-                return artifact
+            with selectors.DefaultSelector() as pipe:  # unlike select(), it takes descriptors past 1,023
+                pipe.register(child.stdout, selectors.EVENT_READ)
+                if artifact := _follow(pipe, progress, notes):
+                    return artifact
         finally:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
                 os.killpg(child.pid, signal.SIGKILL)
     message = f"The {stage.name} stage crashed (exit status {child.returncode}), perhaps for want of memory."
     raise ServiceError(Code.INTERNAL, "STAGE_CRASHED", message)
 
 
-def _follow(pipe: int, progress: Progress) -> Artifact | None:
+def _follow(pipe: selectors.BaseSelector, progress: Progress, notes: Notes) -> Artifact | None:
     """Pass on the child's progress until its last word, or its death."""
     latest, unread = [0, 0], b""
     while True:
         progress(*latest)
-        if not select.select([pipe], [], [], CANCEL_CHECK_SECONDS)[0]:
+        if not (ready := pipe.select(CANCEL_CHECK_SECONDS)):
             continue
-        if not (received := os.read(pipe, 2**16)):
+        if not (received := os.read(ready[0][0].fd, 2**16)):
             return None
         *lines, unread = (unread + received).split(b"\n")
         for event in map(json.loads, lines):
             match event:
-                case {"progress": latest}:
-                    pass
+                case {"progress": latest, "notes": said}:
+                    notes[:] = [Note(*fields) for fields in said]
                 case {"artifact": artifact}:
                     return json_format.ParseDict(artifact, Artifact())
                 case {"code": code, "reason": reason, "message": message, "retryable": retryable}:
@@ -91,18 +96,15 @@ def _main() -> None:
     def send(**event: object) -> None:
         events.write(json.dumps(event) + "\n")
 
-    stage, settings = STAGES[job["stage"]], Settings(**job["settings"])
+    def progress(done: int, total: int) -> None:
+        send(progress=[int(done), int(total)], notes=list(map(astuple, notes)))
+
+    stage, settings, notes = STAGES[job["stage"]], Settings(**job["settings"]), Notes()
     log_as_json(settings.log_level)
     request_id.set(job["request_id"])
     request = json_format.ParseDict(job["request"], stage.request_type())
     try:
-        artifact = execute(
-            stage,
-            request,
-            settings,
-            open_store(settings),
-            lambda done, total: send(progress=[int(done), int(total)]),
-        )
+        artifact = execute(stage, request, settings, open_store(settings), progress, notes)
         send(artifact=json_format.MessageToDict(artifact))
     except Exception as error:
         failure = explain(error)

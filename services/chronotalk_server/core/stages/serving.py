@@ -3,18 +3,20 @@
 import contextvars
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, wait
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import grpc
 
-from chronotalk.v1.stage_pb2 import Artifact, Progress, StageEvent
-from chronotalk_server.core.artifacts import find_manifest
+from chronotalk.v1.stage_pb2 import Artifact, Note, Progress, StageEvent
+from chronotalk_server.core.artifacts import find_artifact
 from chronotalk_server.core.metrics import STAGES_RUNNING
 from chronotalk_server.core.runtime import Runtime
 from chronotalk_server.core.stages import STAGES, Stage
 from chronotalk_server.core.stages.execution import artifact_prefix, execute
 from chronotalk_server.core.stages.isolation import execute_in_child
+from chronotalk_server.methods.feedback import Notes
 
 PROGRESS_SECONDS = 0.25
 
@@ -34,11 +36,11 @@ def add_stages(server: grpc.Server, runtime: Runtime, service: str) -> list[str]
 
 
 def _serve(stage: Stage, runtime: Runtime, request: Any, call: grpc.ServicerContext) -> Iterator[StageEvent]:
-    if stored := find_manifest(runtime.store, artifact_prefix(stage, request)):
+    if stored := find_artifact(runtime.store, artifact_prefix(stage, request)):
         yield StageEvent(artifact=stored, reused=True)
         return
 
-    latest, sent = (0, 0), (0, 0)
+    latest, notes = (0, 0), Notes()
     outcome: Future[Artifact] = Future()
 
     def progress(done: int, total: int) -> None:
@@ -53,20 +55,21 @@ def _serve(stage: Stage, runtime: Runtime, request: Any, call: grpc.ServicerCont
         try:
             with STAGES_RUNNING.labels(stage.name).track_inprogress():
                 if request.context.isolate or drives_ray:
-                    outcome.set_result(execute_in_child(stage, request, settings, progress))
+                    outcome.set_result(execute_in_child(stage, request, settings, progress, notes))
                 else:
-                    outcome.set_result(execute(stage, request, settings, runtime.store, progress))
+                    outcome.set_result(execute(stage, request, settings, runtime.store, progress, notes))
         except BaseException as error:
             outcome.set_exception(error)
 
     # Sent before the work starts, so that the caller can tell a crash from a service that was down.
-    yield StageEvent(progress=Progress(stage=stage.name))
+    yield StageEvent(progress=(sent := Progress(stage=stage.name)))
     runtime.spawn(partial(contextvars.copy_context().run, work))
     while not wait([outcome], PROGRESS_SECONDS).done:
         if not call.is_active():
             return
-        if latest != sent:
-            sent = latest
-            yield StageEvent(progress=Progress(stage=stage.name, done=sent[0], total=sent[1]))
+        done, total = latest
+        warnings = [Note(**asdict(note)) for note in notes if note.kind == "warning"]
+        if (current := Progress(stage=stage.name, done=done, total=total, warnings=warnings)) != sent:
+            yield StageEvent(progress=(sent := current))
     if call.is_active():
         yield StageEvent(artifact=outcome.result())
