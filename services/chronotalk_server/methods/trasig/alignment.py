@@ -44,7 +44,7 @@ def align(
     plan = replace(plan, align=np.array(mode), align_error=np.array(error))
     between = (plan.source != plan.target) & plan.tested.any(axis=1)
     warp, gain, misfit = np.full(len(between), IDENTITY), np.zeros(len(between)), np.zeros(len(between))
-    for edge_pair in np.flatnonzero(between):
+    for edge_pair in np.flatnonzero(between).tolist():
         progress(0, N_SHUFFLES)
         warp[edge_pair], gain[edge_pair] = plan.fit_warp(edge_pair, plan.profiles)
         misfit[edge_pair] = errors(*plan.splines_to_align(edge_pair, plan.profiles), error).min()
@@ -55,8 +55,8 @@ def align(
     )
     for done, shuffled in enumerate(shuffles):
         # One shuffle that does as well settles a fixed warp; refitting needs the full bar.
-        undecided = np.flatnonzero(between if mode == "specific" else kept)
-        if not len(undecided):
+        undecided = np.flatnonzero(between if mode == "specific" else kept).tolist()
+        if not undecided:
             break
         for edge_pair in undecided:
             progress(done, N_SHUFFLES)

@@ -117,7 +117,7 @@ class Plan:
             profiles[received, target] @ self.sharpeners[target],
         )
 
-    def fit_warp(self, edge_pair: int, profiles: np.ndarray, *_: object) -> tuple[int, float]:
+    def fit_warp(self, edge_pair: int, profiles: np.ndarray) -> tuple[int, float]:
         """The best warp of an edge pair and its gain, for observed or shuffled `profiles`."""
         error = cast(warps.AlignError, str(self.align_error))
         return warps.best_warp(*self.splines_to_align(edge_pair, profiles), error)

@@ -13,8 +13,9 @@ from chronotalk_server.methods.feedback import InputError, Notes, Progress, igno
 from .pairing import Pairing, pair_edges
 from .plan import Plan
 from .profiles import Metric, gene_profiles, group_sums, weakest_subunit
+from .significance import timing_only
 from .warps import IDENTITY
-from .windows import N_BINS, Start, lay_windows, slots
+from .windows import Start, lay_windows, slots
 
 MIN_DETECTED_CELLS = 5
 THIN_EDGE = 0.2
@@ -223,9 +224,7 @@ def _describe_samples(plan: Plan, labels: pd.Series, notes: Notes) -> None:
             f"{n_unlabelled:,} of {len(labels):,} cells have no value of --sample-key. They count in the scores "
             "but are never shuffled, so no call rests on them.",
         )
-    edge = pd.Series(plan.slot // N_BINS)
-    shared = edge.groupby(plan.sample).transform("nunique") > 1
-    alone = ~np.isin(np.arange(len(plan.edge_names)), edge[shared])
+    alone = timing_only(plan)[plan.source == plan.target]
     if alone.any() and len(alone) > 1:
         notes.warn(
             "EDGE_IS_SAMPLE",

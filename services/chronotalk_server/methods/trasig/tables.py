@@ -106,7 +106,7 @@ def _timing_of_calls(plan: Plan, called: np.ndarray) -> tuple[np.ndarray, np.nda
     The correlation leaves out empty windows, and is NaN if either curve is flat.
     """
     peak, correlation = np.full((2, *called.shape), np.nan)
-    for edge_pair in np.flatnonzero(called.any(axis=1)):
+    for edge_pair in np.flatnonzero(called.any(axis=1)).tolist():
         pairs = np.flatnonzero(called[edge_pair])
         position, sent, received = plan.curves(edge_pair, pairs)
         peak[edge_pair, pairs] = np.clip(position[(sent * received).argmax(axis=1)], 0, 1)
