@@ -7,11 +7,9 @@ carcinoma set, and landmarks with the exact method on the myeloid set; docs/quan
 import argparse
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -61,17 +59,14 @@ def speed(sets: Path, sizes: tuple[int, ...]) -> Iterator[tuple[str, str, str]]:
     times = []
     for n_cells in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "values.npz")
-            measure.run(sys.executable, "-m", "benchmarks.quantc", "--simulate", path, n_cells)
-            cost = measure.run(
-                sys.executable, "-m", "benchmarks.quantc", "--time", path, env=measure.ONE_THREAD
-            )
-            seconds, n_states, ari = map(float, cost.output.split())
-            data_mb = path.stat().st_size / 2**20
-        times.append(seconds)
-        memory = f"{cost.peak_mb:,.0f} MB ({data_mb:,.0f} of data)"
-        figure = f"{seconds:.1f} s, {memory}; {n_states:.0f} states, ARI {ari:.2f}"
-        yield f"{n_cells:,} simulated cells x {N_GENES:,} genes, one core", figure, "under 2,000 MB; 4 states"
+            cost, found, truth = command_on_simulation(Path(folder), n_cells)
+        times.append(cost.cpu_seconds)
+        figure = (
+            f"{cost.cpu_seconds:.1f} s, {cost.peak_mb:,.0f} MB; "
+            f"{found.nunique()} states, ARI {agreement(found, truth):.2f}"
+        )
+        name = f"the command on {n_cells:,} simulated cells x {N_GENES:,} genes, one core"
+        yield name, figure, "under 2,000 MB; 4 states"
     yield (
         f"time at {sizes[-1]:,} over time at {sizes[0]:,}",
         f"{times[-1] / times[0]:.1f}",
@@ -79,18 +74,20 @@ def speed(sets: Path, sizes: tuple[int, ...]) -> Iterator[tuple[str, str, str]]:
     )
 
 
-def save_simulation(path: Path, n_cells: int) -> None:
+def command_on_simulation(folder: Path, n_cells: int) -> tuple[measure.Cost, pd.Series, pd.Series]:
+    """What ``chronotalk trajectory`` costs from the file on, with each cell's found and true state."""
+    import anndata
+
     simulation = simulate(n_cells, N_GENES, mean_count=MEAN_COUNT, fold=4)
-    sparse.save_npz(path, simulation.values, compressed=False)
-    np.save(path.with_suffix(".npy"), simulation.state)
-
-
-def time_simulation(path: Path) -> None:
-    values, start = sparse.load_npz(path), time.process_time()
-    result = run_numbered(values, default_settings())
-    seconds = time.process_time() - start
-    truth = pd.Series(np.load(path.with_suffix(".npy")))
-    print(seconds, len(result.states), agreement(by_row(result)["state"], truth))
+    truth = pd.Series(simulation.state, [f"cell{number}" for number in range(n_cells)], name="truth")
+    genes = pd.DataFrame(index=[f"G{number}" for number in range(N_GENES)])
+    anndata.AnnData(simulation.values.tocsr(), truth.to_frame(), genes).write_h5ad(folder / "cells.h5ad")
+    cost = measure.run(
+        *(sys.executable, "-m", "chronotalk", "trajectory", folder / "cells.h5ad", "--out", folder / "out"),
+        *("--infer", "quantc", "--scale", "log", "--threads", 1, "--no-report"),
+        env=measure.ONE_THREAD | {"CHRONOTALK_HOME": str(folder / "home")},
+    )
+    return cost, pd.read_csv(folder / "out" / "cells.csv", index_col="cell")["state"], truth
 
 
 def against_published(sets: Path, n_seeds: int) -> Iterator[tuple[object, ...]]:
@@ -135,14 +132,8 @@ def main() -> None:
     parser.add_argument("--large", action="store_true")
     parser.add_argument("--accuracy", action="store_true")
     parser.add_argument("--sets", type=Path, default=SETS, help="the folder with the two public data sets")
-    parser.add_argument("--simulate", nargs=2, help=argparse.SUPPRESS)
-    parser.add_argument("--time", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.simulate:
-        save_simulation(Path(args.simulate[0]), int(args.simulate[1]))
-    elif args.time:
-        time_simulation(args.time)
-    elif args.accuracy:
+    if args.accuracy:
         measure.print_table(
             ("Seed", "States", "ARI", "Main path", "Its cells"), against_published(args.sets, 10)
         )

@@ -47,6 +47,16 @@ def test_states_are_ranked_within_each_treatment_and_the_hubs_named():
     assert "The top hub is 'end' in 'EGF'; 'intermediate 1 of 2' in 'TNF'." in [n.message for n in notes]
 
 
+def test_a_difference_between_treatments_is_doubted_where_the_bootstrap_doubts_it():
+    notes, shares = Notes(), [0, 0.1, 0.9, 0, 0.5, 0.1, 0.4]
+
+    compare_treatments({"centrality": CENTRALITY.assign(hub_share=shares)}, notes)
+
+    assert (
+        notes[-1].message == "The top hub is 'S3' in 'EGF'; 'S2' in 'TNF'. The ranking may be noise in 'TNF'."
+    )
+
+
 def test_with_different_numbers_of_states_only_the_ends_are_matched():
     compared = compare_treatments(TABLES, Notes())
 

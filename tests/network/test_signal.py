@@ -71,6 +71,16 @@ def test_the_users_own_files_give_the_original_programs_numbers(signal, variant)
     assert "LIG0 > REC1" in said(result, "notes")["SILENT_PAIRS"]
 
 
+@pytest.mark.parametrize(("n_receivers", "doubted"), [(3, True), (30, False)])
+def test_signalling_that_rests_on_a_few_cells_is_doubted(signal, n_receivers, doubted):
+    data = study()
+    data.X[:, PATHWAY_GENES.index("TGFBR1")] = np.arange(data.n_obs) < n_receivers
+
+    result = signal(data, resource=PAIRS)
+
+    assert ("RARE_PAIRS" in said(result, "warnings")) == doubted
+
+
 def test_a_planted_sender_is_named_and_markers_join_their_states(signal):
     result = signal(study(), pathway="TGF-beta", subset="arm=control")
 

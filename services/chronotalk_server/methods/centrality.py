@@ -17,9 +17,10 @@ MEASURES = (
     "out_proximity",
 )
 ROLES = {"sender": "out_strength", "receiver": "in_strength", "hub": "pagerank"}
+STABLE_SHARE = 0.8
+"""A leader in fewer of the bootstrap samples may be noise."""
 
 _MEASURE_NAMES = {"sender": "out-strength", "receiver": "in-strength", "hub": "PageRank"}
-_STABLE_SHARE = 0.8
 _TIE = 1e-9
 
 
@@ -150,7 +151,7 @@ def _leader_in_words(table: pd.DataFrame, role: str) -> str:
     shares = table.set_index("group")[f"{role}_share"]
     share, rivals = top[f"{role}_share"].iloc[0], shares.drop(top["group"])
     words += f"; it leads in {share:.0%} of bootstrap samples"
-    if share >= _STABLE_SHARE:
+    if share >= STABLE_SHARE:
         return words
     rival = f" and {listing([rivals.idxmax()])} in {rivals.max():.0%}" if rivals.any() else ""
     return f"{words}{rival}, so this ranking may be noise"

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from chronotalk_server.methods.centrality import ROLES, leaders
+from chronotalk_server.methods.centrality import ROLES, STABLE_SHARE, leaders
 from chronotalk_server.methods.feedback import Notes, listing
 
 INPUT_TABLES = ("centrality", "states", "multilayer_nodes", "target_marker")
@@ -94,11 +94,18 @@ def _ranks(centrality: pd.DataFrame, matches: _Matches, notes: Notes) -> pd.Data
         table[f"top_{role}"] = rankable & by_split[measure].transform(leaders).astype(bool)
         if f"{role}_share" in centrality:
             table[f"{role}_share"] = centrality[f"{role}_share"]
-        tops = table[table[f"top_{role}"]].groupby("split", sort=False)["matched_as"]
-        if len(tops) > 1:
-            each = "; ".join(f"{listing(names)} in {listing([split])}" for split, names in tops)
-            notes.finding(f"{role.upper()}_BY_TREATMENT", f"The top {role} is {each}.")
+        _name_leaders(table[table[f"top_{role}"]], role, notes)
     return table
+
+
+def _name_leaders(tops: pd.DataFrame, role: str, notes: Notes) -> None:
+    by_split = tops.groupby("split", sort=False)["matched_as"]
+    if len(by_split) < 2:
+        return
+    words = "; ".join(f"{listing(names)} in {listing([split])}" for split, names in by_split)
+    if f"{role}_share" in tops and len(unsure := tops["split"][tops[f"{role}_share"] < STABLE_SHARE]):
+        words += f". The ranking may be noise in {listing(unsure.unique())}"
+    notes.finding(f"{role.upper()}_BY_TREATMENT", f"The top {role} is {words}.")
 
 
 def _overlap(nodes: pd.DataFrame, matches: _Matches) -> pd.DataFrame:

@@ -65,6 +65,7 @@ def infer(
         start,
         _settings(request.cshmm),
         seed=request.seed,
+        min_cells=request.min_cells,
         threads=work.threads,
         progress=work.progress,
     )

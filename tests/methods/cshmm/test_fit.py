@@ -51,6 +51,18 @@ def test_the_robust_model_withstands_the_dropout_that_hurts_the_papers(seed):
     assert robust.within_edge >= 0.8
 
 
+def test_the_cells_of_an_edge_that_ends_too_small_join_the_others():
+    data = simulate(0)
+    free = cshmm.fit(data.expression, data.start(), ROBUST, seed=0)
+    sizes = np.bincount(free.edge)
+    stays = sizes[free.edge] > sizes.min()
+
+    fit = cshmm.fit(data.expression, data.start(), ROBUST, seed=0, min_cells=sizes.min() + 1)
+
+    assert set(fit.edge) == set(free.edge[stays])
+    np.testing.assert_array_equal(fit.pseudotime[stays], free.pseudotime[stays])
+
+
 def test_the_robust_model_still_uses_genes_that_are_switched_off():
     random = np.random.default_rng(0)
     edge = np.repeat([0, 1, 2], 60)

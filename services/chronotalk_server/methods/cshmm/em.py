@@ -45,6 +45,7 @@ def fit(
     settings: Settings,
     *,
     seed: int,
+    min_cells: int = 1,
     threads: int = 1,
     progress: Progress = ignore_progress,
 ) -> Fit:
@@ -56,10 +57,24 @@ def fit(
         Cells by genes, log-normalised, float32, with no stored zeros. It is never made dense as a whole.
     seed
         Fixes the first rates and positions, and with them the result, whatever the number of `threads`.
+    min_cells
+        The cells of an edge that ends with fewer go to their likeliest places on the larger edges.
     """
     with one_blas_thread():
         fits = iterate(expression, start, settings, seed=seed, threads=threads, progress=progress)
-        return deque(fits, maxlen=1).pop()
+        return _without_small_edges(deque(fits, maxlen=1).pop(), expression, settings, min_cells)
+
+
+def _without_small_edges(fit: Fit, expression: sparse.csr_array, settings: Settings, min_cells: int) -> Fit:
+    model, edge, position = fit.model, fit.edge.copy(), fit.position.copy()
+    large = np.bincount(edge, minlength=len(model.parent)) >= min_cells
+    strays = np.flatnonzero(~large[edge])
+    if not (len(strays) and large.any()):
+        return fit
+    places = assign(expression[strays], model.curves, model.sigma, model.prior * large, settings)
+    edge[strays], position[strays] = places.edge, settings.positions[places.step]
+    probabilities = branch_probabilities(model.parent, np.bincount(edge, minlength=len(large)))
+    return Fit(replace(model, branch_probability=probabilities), edge, position, fit.objectives)
 
 
 def iterate(

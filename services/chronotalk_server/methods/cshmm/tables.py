@@ -30,7 +30,8 @@ def to_placement(fit: Fit, start: Start, cell_ids: pd.Index, notes: Notes) -> Pl
         )
     if not occupied.all():
         notes.info(
-            "EMPTY_EDGES", f"Dropped the edges that lost all their cells: {listing(names[~occupied])}."
+            "EMPTY_EDGES",
+            f"Dropped {listing(names[~occupied])}, which kept too few cells; those are on other edges.",
         )
     cells = pd.DataFrame(
         {"edge": names[fit.edge], "position": fit.position, "pseudotime": fit.pseudotime}, cell_ids

@@ -4,9 +4,11 @@ import numpy as np
 from numba import njit
 
 from chronotalk_server.methods.feedback import Progress, ignore_progress
+from chronotalk_server.methods.kmeans import kmeans
 from chronotalk_server.methods.quantc.consensus import Consensus
 
 UPDATES = 200
+KMEANS_STARTS = 10
 MOST_STATES = 10
 """Both the solver's table and the list of paths grow exponentially with the number of states."""
 
@@ -19,6 +21,17 @@ def starting_factor(consensus: Consensus, n_states: int, progress: Progress = ig
     factor[:, 0] = np.abs(vectors[:, 0])
     factor[factor < 1e-10] = consensus.row_sums().mean() / len(consensus)
     return np.ascontiguousarray(factor)
+
+
+def clustered_factor(consensus: Consensus, n_states: int, rng: np.random.Generator) -> np.ndarray:
+    """A start in which every state has cells: k-means on the leading eigenvectors."""
+    _, vectors = consensus.leading_eigenpairs(n_states)
+    return np.eye(n_states)[kmeans(vectors, [n_states], KMEANS_STARTS, rng)[0]]
+
+
+def explained(consensus: Consensus, factor: np.ndarray) -> float:
+    """How much of M's sum of squares ``H @ H.T`` accounts for."""
+    return float(2 * (factor * (consensus @ factor)).sum() - ((factor.T @ factor) ** 2).sum())
 
 
 def symmetric_nmf(

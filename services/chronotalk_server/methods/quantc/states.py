@@ -7,7 +7,13 @@ import numpy as np
 from chronotalk_server.methods.feedback import InputError, Notes
 from chronotalk_server.methods.quantc.blocks import Expression
 from chronotalk_server.methods.quantc.consensus import Consensus, states_at_largest_gap
-from chronotalk_server.methods.quantc.nmf import MOST_STATES, starting_factor, symmetric_nmf
+from chronotalk_server.methods.quantc.nmf import (
+    MOST_STATES,
+    clustered_factor,
+    explained,
+    starting_factor,
+    symmetric_nmf,
+)
 from chronotalk_server.methods.quantc.plasticity import SoftStates
 from chronotalk_server.methods.quantc.sc3 import cluster_labels
 from chronotalk_server.methods.quantc.selection import informative_cells, select_genes
@@ -19,6 +25,7 @@ LEAST_STATES = 3
 LEAST_CELLS = 20
 LEAST_GENES = 5
 RIVAL_GAP = 0.8
+CLEARLY_BETTER = 1.001
 NOISE_EIGENVALUE = 0.4
 """The second eigenvalue is the share of the similarity that crosses the cleanest split of the cells."""
 
@@ -44,7 +51,7 @@ class Clustering:
 
 def find_states(expression: Expression, settings: Settings, notes: Notes, workers: Workers) -> Clustering:
     """Give each informative cell its memberships of a few states, none of which is empty."""
-    gene_rng, landmark_rng, kmeans_rng = np.random.default_rng(settings.seed).spawn(3)
+    gene_rng, landmark_rng, kmeans_rng, factor_rng = np.random.default_rng(settings.seed).spawn(4)
     expression = _without_poor_cells(expression, settings, notes, workers.between(0, 0.02))
     expression = _with_selected_genes(expression, settings, gene_rng, notes, workers.between(0.02, 0.15))
 
@@ -75,7 +82,8 @@ def find_states(expression: Expression, settings: Settings, notes: Notes, worker
             "so the states may be noise. See whether another --seed finds them again.",
         )
     n_states = settings.n_states or _suggested_states(eigenvalues, notes)
-    soft = _occupied_states(consensus, n_states, settings.cpi_cut, notes, workers.between(0.88, 1))
+    factor = _occupied_factor(consensus, n_states, factor_rng, notes, workers.between(0.88, 1))
+    soft = SoftStates.from_factor(factor, settings.cpi_cut)
     if settings.transition_share is not None:
         soft = soft.with_transition_share(settings.transition_share)
     return Clustering(expression, landmarks, consensus, eigenvalues, soft)
@@ -129,21 +137,31 @@ def _suggested_states(eigenvalues: np.ndarray, notes: Notes) -> int:
     return n_states
 
 
-def _occupied_states(
-    consensus: Consensus, wanted: int, cpi_cut: float, notes: Notes, workers: Workers
-) -> SoftStates:
+def _occupied_factor(
+    consensus: Consensus, wanted: int, rng: np.random.Generator, notes: Notes, workers: Workers
+) -> np.ndarray:
+    """The factorisation with the most states, up to `wanted`, in which each is some cell's first."""
+
+    def is_occupied(factor: np.ndarray) -> bool:
+        return len(np.unique(factor.argmax(axis=1))) == factor.shape[1]
+
     start = starting_factor(consensus, wanted, workers.between(0, 0.3).progress)
+    first_try, later_tries = workers.between(0.3, 1).progress, workers.between(1, 1).progress
     for n_states in range(wanted, 1, -1):
-        begun = 0.3 if n_states == wanted else 1
-        factor = symmetric_nmf(consensus, start[:, :n_states].copy(), workers.between(begun, 1).progress)
-        soft = SoftStates.from_factor(factor, cpi_cut)
-        if len(np.unique(soft.state)) == n_states:
+        progress = first_try if n_states == wanted else later_tries
+        factor = symmetric_nmf(consensus, start[:, :n_states].copy(), progress)
+        if not is_occupied(factor):
+            # The paper's start can lead to a poor optimum, with two real states merged.
+            other = symmetric_nmf(consensus, clustered_factor(consensus, n_states, rng), later_tries)
+            if explained(consensus, other) > CLEARLY_BETTER * explained(consensus, factor):
+                factor = other
+        if is_occupied(factor):
             if n_states < wanted:
                 notes.warn(
                     "EMPTY_STATES",
                     f"The cells fill only {n_states} of {wanted} states, so there are {n_states}.",
                 )
-            return soft
+            return factor
     raise InputError(
         "ONE_STATE",
         "QuanTC puts all cells in one state, so there is no transition. Check --layer and --subset.",
