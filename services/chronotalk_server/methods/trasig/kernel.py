@@ -28,13 +28,16 @@ from .simd import (
     transpose,
     widen,
 )
-from .warps import N_POINTS, N_SPLINES
+from .warps import N_POINTS
 
 UNSHUFFLED = -1
 """The permutation number that leaves every cell in its place."""
 
 TIE = np.float32(1e-5)
 """A score this close below the observed one, relative to its size, ties with it."""
+
+_USUAL_WIDTH = 96
+"""The width of a row under the default windows. Known in advance, it lets the compiler unroll."""
 
 _POINTS = (np.arange(CURVE) < N_POINTS).astype(np.float32)[None]
 
@@ -84,12 +87,18 @@ def _gather(
     slot_bounds: np.ndarray,
     track: np.ndarray,
     running: np.ndarray,
+    ahead: int,
+    stride: int,
 ) -> None:
-    """Take a dense tile's running sums along one edge, by fetching each seat's cell."""
+    """Take a dense tile's running sums along one edge, by fetching each seat's cell.
+
+    Meanwhile the memory at ``ahead + seat * stride`` streams into cache.
+    """
     total = splat(np.int32(0), TILE)
     for step in range(len(track)):
         for seat in range(slot_bounds[track[step]], slot_bounds[track[step] + np.uint32(1)]):
             prefetch(tile, cell_in_seat[seat + np.uint64(LOOK_AHEAD)] * TILE)
+            prefetch(tile, ahead + np.int64(seat) * stride)
             total = total + widen(load(tile, cell_in_seat[seat] * TILE, TILE))
         store(running, (step + 1) * TILE, total)
 
@@ -118,6 +127,9 @@ def _profile(seating: Seating, tiles: Tiles, tile: int, scratch: Scratch, i: int
     """Write one tile's rows, for the block's permutation `i`."""
     running, means, rows = scratch.running, scratch.means, scratch.rows[i]
     first, stop, unit = tiles.window_first, tiles.window_stop, load(tiles.unit, tile * TILE, TILE)
+    # Memory is far faster read in order, so each permutation of the block fetches its share of the next tile.
+    stride = TILE // len(scratch.rows) if tile + 1 < len(tiles.dense) else 0
+    ahead = tiles.dense.shape[1] * (TILE + i * stride)
     is_dense = tile < len(tiles.dense)
     if not is_dense:
         entries = slice(tiles.sparse_bounds[tile], tiles.sparse_bounds[tile + 1])
@@ -129,7 +141,13 @@ def _profile(seating: Seating, tiles: Tiles, tile: int, scratch: Scratch, i: int
             continue
         if is_dense:
             _gather(
-                tiles.dense[tile], scratch.cell_in_seat[i], seating.slot_bounds, tiles.track[edge], running
+                tiles.dense[tile],
+                scratch.cell_in_seat[i],
+                seating.slot_bounds,
+                tiles.track[edge],
+                running,
+                ahead,
+                stride,
             )
         else:
             _accumulate(scratch.sums, tiles.track[edge], running)
@@ -189,15 +207,25 @@ def _smooth(products: Products, rows: np.ndarray, splines: np.ndarray) -> None:
 
 
 @compiled
-def _warp(wanted: np.ndarray, splines: np.ndarray, bases: np.ndarray, curves: np.ndarray) -> None:
-    """Evaluate splines over one edge pair's overlap, with negative values set to 0."""
-    zero = splat(np.float32(0), CURVE)
-    for i in range(len(wanted)):
-        curve = zero
-        for k in range(N_SPLINES):
-            basis = load(bases, (wanted[i, 1] * N_SPLINES + k) * CURVE, CURVE)
-            curve = multiply_add(splat(splines[wanted[i, 0], k], CURVE), basis, curve)
-        store(curves, i * CURVE, maximum(curve, zero))
+def _warp(products: Products, side: int, splines: np.ndarray, curves: np.ndarray, first_curve: int) -> None:
+    """Evaluate one side's splines over its edge pair's overlap, with negative values set to 0."""
+    wanted = products.curves[products.curve_bounds[side] : products.curve_bounds[side + 1]]
+    for part in range(CURVE // LANES):
+        bases, first = products.bases[side, part], products.first_spline[side, part]
+        a, b, c = load(bases, 0, LANES), load(bases, LANES, LANES), load(bases, 2 * LANES, LANES)
+        d, e, f = load(bases, 3 * LANES, LANES), load(bases, 4 * LANES, LANES), load(bases, 5 * LANES, LANES)
+        weights = splines[:, first:]
+        for i in range(len(wanted)):
+            spline = wanted[i]
+            curve = splat(weights[spline, 0], LANES) * a
+            curve = multiply_add(splat(weights[spline, 1], LANES), b, curve)
+            curve = multiply_add(splat(weights[spline, 2], LANES), c, curve)
+            curve = multiply_add(splat(weights[spline, 3], LANES), d, curve)
+            curve = multiply_add(splat(weights[spline, 4], LANES), e, curve)
+            curve = multiply_add(splat(weights[spline, 5], LANES), f, curve)
+            store(
+                curves, (first_curve + i) * CURVE + part * LANES, maximum(curve, splat(np.float32(0), LANES))
+            )
 
 
 @compiled
@@ -215,16 +243,16 @@ def _count(scores: Vector, at: int, counters: Counters) -> None:
 
 
 @compiled
-def _multiply(rows: np.ndarray, strips: np.ndarray, first: int, stop: int, counters: Counters) -> None:
+def _multiply(
+    rows: np.ndarray, width: int, strips: np.ndarray, first: int, stop: int, counters: Counters
+) -> None:
     """Take and count the dot products of some strips."""
-    width = rows.shape[1]
     for strip in range(np.uint64(first), np.uint64(stop)):
         a = b = c = d = splat(np.float32(0), LANES)
-        sender, soon = strips[strip, 0] * width, strips[strip, 5] * width
+        sender = strips[strip, 0] * width
         to_a, to_b = strips[strip, 1] * width, strips[strip, 2] * width
         to_c, to_d = strips[strip, 3] * width, strips[strip, 4] * width
         for window in range(0, width, LANES):
-            prefetch(rows, soon + window)
             sent = load(rows, sender + window, LANES)
             a = multiply_add(sent, load(rows, to_a + window, LANES), a)
             b = multiply_add(sent, load(rows, to_b + window, LANES), b)
@@ -241,13 +269,18 @@ def _score(tiles: Tiles, products: Products, rows: np.ndarray, scratch: Scratch,
     _smooth(products, rows, scratch.splines)
     for row in range(len(tiles.row_edges) if products.centre else 0):
         _centre(rows, row, products.counted, tiles.row_edges[row])
-    _multiply(rows, strips, bounds[0], bounds[1], counters)
+    if rows.shape[1] == _USUAL_WIDTH:
+        _multiply(rows, _USUAL_WIDTH, strips, bounds[0], bounds[1], counters)
+    else:
+        _multiply(rows, rows.shape[1], strips, bounds[0], bounds[1], counters)
     for batch in range(1, len(bounds) - 1):
-        wanted = products.curves[products.curve_bounds[batch] : products.curve_bounds[batch + 1]]
-        _warp(wanted, scratch.splines, products.bases, curves)
-        for curve in range(len(wanted) if products.centre else 0):
+        side = 2 * (batch - 1)
+        first, middle, stop = products.curve_bounds[side : side + 3]
+        _warp(products, side, scratch.splines, curves, np.int64(0))
+        _warp(products, side + 1, scratch.splines, curves, middle - first)
+        for curve in range(stop - first if products.centre else 0):
             _centre(curves, curve, _POINTS, np.int64(0))
-        _multiply(curves, strips, bounds[batch], bounds[batch + 1], counters)
+        _multiply(curves, CURVE, strips, bounds[batch], bounds[batch + 1], counters)
 
 
 @njit(nogil=True, cache=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)

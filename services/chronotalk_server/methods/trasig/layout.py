@@ -22,10 +22,14 @@ STRIP = 4
 CURVE = math.ceil(N_POINTS / LANES) * LANES
 """The padded length of a warped profile."""
 
+SUPPORT = 6
+"""The most splines that are not zero on one vector of a curve's points."""
+
 LOOK_AHEAD = 24
 """How many seats early a cell's values are fetched."""
 
 CACHE_LINE = 64
+MAX_BLOCK = 8
 
 
 class Seating(NamedTuple):
@@ -58,15 +62,16 @@ class Tiles(NamedTuple):
 class Products(NamedTuple):
     """The dot products to take, in batches: all that are unwarped, then those of each warped edge pair."""
 
-    strips: np.ndarray  # (n_strips, 2 + STRIP) a ligand's row, receptors' rows, and a row needed soon
+    strips: np.ndarray  # (n_strips, 1 + STRIP) a ligand's row, then receptors' rows
     strip_bounds: np.ndarray  # (n_batches + 1,)
     centre: bool
     counted: np.ndarray  # (n_edges, width) 1 for the windows that enter a centred row, else 0
     smoothed: np.ndarray  # (n, 2) the row and the edge of each profile that gets a spline
     smoothers: np.ndarray  # (n_edges, width, LANES)
-    curves: np.ndarray  # (n, 2) a spline and a basis; a warped batch's strips index its own curves
-    curve_bounds: np.ndarray  # (n_batches + 1,)
-    bases: np.ndarray  # (n, N_SPLINES, CURVE)
+    curves: np.ndarray  # (n,) the spline of each; a warped batch's strips index its own curves
+    curve_bounds: np.ndarray  # (n_sides + 1,) a warped batch has two sides: senders, then receivers
+    bases: np.ndarray  # (n_sides, CURVE // LANES, SUPPORT, LANES)
+    first_spline: np.ndarray  # (n_sides, CURVE // LANES) where `bases` begin among the splines
 
 
 class Counters(NamedTuple):
@@ -111,9 +116,6 @@ def bounds(counts: np.ndarray | list[int]) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
 
 
-MAX_BLOCK = 8
-
-
 def allocate(tiles: Tiles, products: Products, held: np.ndarray, n_perms: int) -> Scratch:
     """Working memory for one call of the kernel, with the `held` rows after those that it computes."""
     n_cells, width = tiles.dense.shape[1], len(tiles.window_first)
@@ -131,5 +133,5 @@ def allocate(tiles: Tiles, products: Products, held: np.ndarray, n_perms: int) -
         means=zeros((width, TILE), np.float32),
         rows=rows,
         splines=zeros((len(products.smoothed), LANES), np.float32),
-        curves=zeros((int(np.diff(products.curve_bounds).max()), CURVE), np.float32),
+        curves=zeros((int(np.diff(products.curve_bounds[::2]).max(initial=0)), CURVE), np.float32),
     )

@@ -9,7 +9,7 @@ from .layout import TILE, Seating, Tiles, bounds, padded, zeros
 from .plan import Null, Plan
 from .simd import LANES
 
-DENSE_FROM = 0.07
+DENSE_FROM = 0.08
 """The share of cells expressing a gene from which gathering it is faster than scattering it."""
 
 FEW_EDGES = 2.5

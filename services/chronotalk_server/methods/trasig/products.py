@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from . import warps
-from .layout import CURVE, STRIP, Products, Tiles, bounds, padded
+from .layout import CURVE, STRIP, SUPPORT, Products, Tiles, bounds, padded
 from .plan import Plan
 from .simd import LANES
-
-LEAD = 16
-"""How many strips early a row is fetched."""
 
 
 class Factors(NamedTuple):
@@ -43,18 +40,17 @@ def arrange(
 
     place = np.empty(len(edge_pair), dtype=np.int64)
     unwarped, place[~warped] = _strips(*ends[:, ~warped])
-    strips, curves = [unwarped], [np.empty((0, 2), dtype=np.int64)]
-    for i, which in enumerate(warped_pairs):
+    strips, curves = [unwarped], []
+    for which in warped_pairs:
         batch = np.flatnonzero(edge_pair == which)
         (sent, sender), (received, receiver) = (np.unique(end, return_inverse=True) for end in ends[:, batch])
-        spline = np.searchsorted(smoothed_rows, np.concatenate([sent, received]))
-        curves.append(np.column_stack([spline, np.repeat([2 * i, 2 * i + 1], [len(sent), len(received)])]))
+        curves += [np.searchsorted(smoothed_rows, sent), np.searchsorted(smoothed_rows, received)]
         own, own_place = _strips(sender, len(sent) + receiver)
         place[batch] = own_place + STRIP * sum(map(len, strips))
         strips.append(own)
 
     shape = tiles.inverse_size.shape
-    bases = warps.bases(warp[warped_pairs]).swapaxes(0, 1).reshape(-1, warps.N_SPLINES, warps.N_POINTS)
+    bases, first_spline = _local_bases(warp[warped_pairs])
     smoothers = plan.smoothers() if len(warped_pairs) else np.empty((0, 0, 0))
     products = Products(
         strips=np.concatenate(strips),
@@ -63,11 +59,22 @@ def arrange(
         counted=padded(np.empty((0, 0)) if centre_over is None else centre_over, shape, np.float32),
         smoothed=np.column_stack([smoothed_rows, edges.ravel()[first_use]]).astype(np.uint32),
         smoothers=padded(smoothers, (*shape, LANES), np.float32),
-        curves=np.concatenate(curves).astype(np.uint32),
-        curve_bounds=bounds([len(batch) for batch in curves]),
-        bases=padded(bases, (len(bases), warps.N_SPLINES, CURVE), np.float32),
+        curves=np.concatenate([smoothed_rows[:0], *curves]).astype(np.uint32),
+        curve_bounds=bounds([len(side) for side in curves]),
+        bases=bases,
+        first_spline=first_spline,
     )
     return products, place
+
+
+def _local_bases(warp: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each side of some warps and each vector of its points, the splines that reach it and the first."""
+    whole = warps.bases(warp).swapaxes(0, 1).reshape(-1, warps.N_SPLINES, warps.N_POINTS)
+    whole = padded(whole, (len(whole), warps.N_SPLINES, CURVE), np.float32)
+    whole = whole.reshape(-1, warps.N_SPLINES, CURVE // LANES, LANES).swapaxes(1, 2)
+    first = np.minimum((whole > 1e-12).any(axis=-1).argmax(axis=-1), warps.N_SPLINES - SUPPORT)
+    local = np.take_along_axis(whole, (first[..., None] + np.arange(SUPPORT))[..., None], axis=2)
+    return padded(local, local.shape, np.float32), np.ascontiguousarray(first)
 
 
 def _strips(sent: np.ndarray, received: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -81,25 +88,7 @@ def _strips(sent: np.ndarray, received: np.ndarray) -> tuple[np.ndarray, np.ndar
     padding = STRIP * bounds(n_strips) - bounds(n_products)
     place = np.empty(len(sent), dtype=np.int64)
     place[order] = np.arange(len(sent)) + padding[sent[order]]
-    strips = np.zeros((n_strips.sum(), 2 + STRIP), dtype=np.uint32)
+    strips = np.zeros((n_strips.sum(), 1 + STRIP), dtype=np.uint32)
     strips[:, 0] = np.repeat(np.arange(len(n_products)), n_strips)
     strips[place // STRIP, 1 + place % STRIP] = received
-    strips[:, -1] = _needed_soon(strips[:, 1:-1])
     return strips, place
-
-
-def _needed_soon(received: np.ndarray) -> np.ndarray:
-    """One row for each strip to fetch: the next that the strips before it have not just used."""
-    rows = received.ravel()
-    order = np.argsort(rows, kind="stable")
-    fresh = np.ones(len(rows), dtype=bool)
-    fresh[order[1:]] = (np.diff(rows[order]) != 0) | (np.diff(order) > 256)
-    soon = np.zeros(len(received), dtype=np.uint32)
-    turn = 0
-    for at in np.flatnonzero(fresh).tolist():
-        need = at // STRIP
-        turn = max(turn, need - LEAD)
-        if turn < need - 1:
-            soon[turn] = rows[at]
-            turn += 1
-    return soon

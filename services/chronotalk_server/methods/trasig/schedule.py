@@ -15,6 +15,16 @@ Z_PERMS = 1000
 """The null's mean and spread come from this many permutations, the first ones."""
 
 ENOUGH_EXCEEDANCES = 20
+UNREACHED_BOUND = 5
+"""A score that none of `n` permutations has reached gets the p-value ``UNREACHED_BOUND / (n + 1)``."""
+SURCHARGE = 1 + 2 * math.exp(-UNREACHED_BOUND) / UNREACHED_BOUND
+"""Keeps p-values valid beside that short cut, at a cost of 0.3%.
+
+Under the null, a test takes the short cut to level `a` with probability at most ``a / UNREACHED_BOUND``.
+Running on would then have missed that level, at the look that decides it or at the one before, with
+probability below ``exp(-UNREACHED_BOUND)`` each.
+"""
+
 TASK_SECONDS = 0.25
 MOST_PENDING = 512
 """Tasks on offer at once for each null, so that memory does not grow with the permutations."""
@@ -22,8 +32,10 @@ MOST_PENDING = 512
 
 def _looks(n_perms: int, adaptive: bool) -> list[int]:
     """The numbers of permutations after which tests may stop."""
-    doubling = (Z_PERMS << i for i in range(n_perms.bit_length() if adaptive else 1))
-    return [*(n for n in doubling if n < n_perms), n_perms]
+    looks = [min(Z_PERMS, n_perms)]
+    while looks[-1] < n_perms:
+        looks.append(min(looks[-1] * 3 // 2, n_perms) if adaptive else n_perms)
+    return looks
 
 
 class _Series:
@@ -88,20 +100,27 @@ class _Series:
     def _look(self) -> None:
         """Settle the tests that need no more permutations.
 
-        A test's largest count decides, so it is called only if every count would call it. A score
-        of 0 has p = 1. In an adaptive run, a test with enough exceedances stops with the usual p-value
-        (Besag and Clifford 1991). Any other is sure to end at or below ``ENOUGH_EXCEEDANCES / (n + 1)``.
-        If that bound is already called, the test stops too, and the calls are those that running on
-        would have given.
+        A test's largest count decides, so it is called only if every count would call it.
         """
-        plan, n, adaptive = self._plan, self._looks[self._round], self._options.adaptive
-        reached = self._reached.max(axis=0)
-        self._open &= plan.observed[plan.tested] != 0
-        stops = self._open & (adaptive & (reached >= ENOUGH_EXCEEDANCES) | (n == self._looks[-1]))
-        self.pvalues[stops] = np.minimum(self.pvalues, (reached + 1) / (n + 1))[stops]
-        self._open &= ~stops
-        if adaptive and self._open.any():
-            self.pvalues[self._open] = ENOUGH_EXCEEDANCES / (n + 1)
+        n, reached = self._looks[self._round], self._reached.max(axis=0)
+        self._open &= self._plan.observed[self._plan.tested] != 0  # these keep p = 1
+        if self._options.adaptive and len(self._looks) > 1:
+            self._stop_early(n, reached)
+        elif n == self._looks[-1]:
+            self.pvalues[self._open] = (reached[self._open] + 1) / (n + 1)
+
+    def _stop_early(self, n: int, reached: np.ndarray) -> None:
+        """Stop the tests whose outcome is clear after `n` permutations.
+
+        A test with enough exceedances stops with the usual p-value (Besag and Clifford 1991). Any
+        other has a bound that its p-value is sure to end at or below. If that bound is already called,
+        the test stops too, and the calls are those that running on would have given.
+        """
+        plan, is_final = self._plan, (reached >= ENOUGH_EXCEEDANCES) | (n == self._looks[-1])
+        count = np.where(is_final, reached + 1, np.where(reached, ENOUGH_EXCEEDANCES, UNREACHED_BOUND))
+        self.pvalues[self._open] = np.minimum(self.pvalues, SURCHARGE * count / (n + 1))[self._open]
+        self._open &= ~is_final
+        if self._open.any():
             called = adjust(plan, spread_over_tests(plan, self.pvalues))[plan.tested] <= self._options.fdr
             self.is_bound |= self._open & called
             self._open &= ~called
@@ -112,7 +131,7 @@ class _Series:
 
     @property
     def share_done(self) -> float:
-        """Adaptive rounds count alike: each has twice the permutations of the last, and far fewer tests."""
+        """Adaptive rounds count alike: each has more permutations than the last, and fewer tests."""
         if self._round == len(self._looks):
             return 1.0
         sizes = np.diff(self._cuts)
