@@ -30,7 +30,8 @@ def annotate(adata: "anndata.AnnData", result: Result, key: str) -> None:
     if name := next((name for name in MAIN_TABLES if name in result.tables), None):
         table = result.table(name)
         if "status" in table:
-            table = table[table["status"] == "tested"]
+            # liana's plots use the name "score" for a column of their own.
+            table = table[table["status"] == "tested"].rename(columns={"score": "trasig_score"})
         adata.uns[key] = table.fillna(dict.fromkeys(table.select_dtypes(object), "")).reset_index(drop=True)
 
 
