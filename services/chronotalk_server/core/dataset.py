@@ -74,11 +74,18 @@ class Dataset:
         """
         columns = _indices(genes, len(self._indptr) - 1)
         rows = None if cells is None else _indices(cells, len(self.depth))
-        parts = []
-        for batch in batches(np.diff(self._indptr)[columns]):
+        sizes = np.diff(self._indptr)[columns]
+        # Filled in place, as stacking the parts would hold every value twice.
+        data, indices = np.empty(sizes.sum(), np.float32), np.empty(sizes.sum(), np.int32)
+        indptr, end = np.zeros(len(columns) + 1, np.int64), 0
+        for batch in batches(sizes):
             part = self._read_columns(columns[batch])
-            parts.append(part if rows is None else part[rows])
-        matrix = parts[0] if len(parts) == 1 else sparse.hstack(parts, format="csc")
+            part = part if rows is None else part[rows]
+            indptr[batch.start + 1 : batch.stop + 1] = part.indptr[1:].astype(np.int64) + end
+            start, end = end, end + part.nnz
+            data[start:end], indices[start:end] = part.data, part.indices
+        shape = len(self.depth if rows is None else rows), len(columns)
+        matrix = sparse.csc_matrix((data[:end], indices[:end], indptr), shape=shape)
         matrix.sort_indices()
         return matrix
 

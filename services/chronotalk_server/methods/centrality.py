@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from chronotalk_server.methods.feedback import Notes, listing
+from chronotalk_server.methods.feedback import Notes, Progress, ignore_progress, listing
+from chronotalk_server.methods.workers import Workers
 
 MEASURES = (
     "in_strength",
@@ -63,6 +64,7 @@ def centrality_table(
     *,
     network: str,
     replicates: np.ndarray | None = None,
+    progress: Progress = ignore_progress,
 ) -> pd.DataFrame:
     """Measure the groups, and say in `notes` which is the top sender, receiver and hub.
 
@@ -81,7 +83,8 @@ def centrality_table(
     table = pd.DataFrame(centralities(matrix), columns=MEASURES)
     table.insert(0, "group", list(groups))
     if replicates is not None and len(replicates):
-        samples = dict(zip(MEASURES, np.array([centralities(each) for each in replicates]).T, strict=True))
+        measured = Workers(progress=progress).map(centralities, list(replicates))
+        samples = dict(zip(MEASURES, np.array(measured).T, strict=True))
         has_edges = replicates.any(axis=(1, 2))
         for role, measure in ROLES.items():
             leads = leaders(samples[measure]) & has_edges

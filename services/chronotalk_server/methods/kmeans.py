@@ -136,7 +136,7 @@ def _offer_move(
 ) -> bool:
     """Move a point to the cluster where it adds least to the sum of squares, and say whether it moved."""
     own = labels[point]
-    target, leaving, staying = own, np.inf, 0.0
+    target, leaving, staying = own, np.float32(np.inf), np.float32(0)
     for cluster in range(len(sizes)):
         size, distance = np.float32(sizes[cluster]), np.float32(0)
         for dimension in range(points.shape[1]):
@@ -146,7 +146,7 @@ def _offer_move(
             staying = distance / (size * (size - 1))
         elif cost < leaving:
             target, leaving = cluster, cost
-    if sizes[own] == 1 or max(leaving, 1e-9) >= LEAST_GAIN * staying:
+    if sizes[own] == 1 or max(float(leaving), 1e-9) >= LEAST_GAIN * staying:
         return False
     labels[point] = target
     sizes[own] -= 1

@@ -44,7 +44,12 @@ def score_signalling(
     _warn_of_doubts(result, pairs, work.notes)
     network = f"{pathway.summary['pathway'] or 'SoptSC'} signalling"
     centrality = centrality_table(
-        result.consensus, states.names, work.notes, network=network, replicates=result.replicates
+        result.consensus,
+        states.names,
+        work.notes,
+        network=network,
+        replicates=result.replicates,
+        progress=work.progress,
     )
     _warn_of_depth(centrality, dataset, states, work.notes)
     work.publish("signalling", _between_states(result, states))
