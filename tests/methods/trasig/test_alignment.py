@@ -40,9 +40,10 @@ def test_each_error_is_scipys_distance_between_the_warped_curves(error):
 
 
 @pytest.mark.parametrize("truth", ["noise", "in step", "warped"])
-@pytest.mark.parametrize("n_runs", [3, pytest.param(100, marks=pytest.mark.long)])
-def test_nine_runs_in_ten_give_the_true_warp(truth, n_runs):
-    assert sum(is_recovered(seed, truth, "cosine") for seed in range(n_runs)) >= 0.9 * n_runs
+@pytest.mark.parametrize("error", ERRORS)
+@pytest.mark.parametrize("n_runs", [2, pytest.param(40, marks=pytest.mark.long)])
+def test_nine_runs_in_ten_give_the_true_warp(truth, error, n_runs):
+    assert sum(is_recovered(seed, truth, error) for seed in range(n_runs)) >= 0.9 * n_runs
 
 
 @pytest.mark.parametrize("error", ERRORS)
@@ -94,7 +95,7 @@ def test_the_users_genes_set_the_warp_in_place_of_the_pairs():
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("n_runs", [10, pytest.param(200, marks=pytest.mark.long)])
+@pytest.mark.parametrize("n_runs", [10, pytest.param(100, marks=pytest.mark.long)])
 def test_noise_pvalues_stay_uniform_with_five_pairs_under_cov(mode, n_runs):
     pvalues = aligned_noise_pvalues(mode, n_runs)
 

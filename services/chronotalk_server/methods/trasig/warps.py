@@ -130,11 +130,14 @@ def errors(sent: np.ndarray, received: np.ndarray, error: AlignError) -> np.ndar
 
 
 def best_warp(sent: np.ndarray, received: np.ndarray, error: AlignError) -> tuple[int, float]:
-    """The warp with the least error, and how much less that is than the identity's."""
+    """The warp with the least error, and its gain over the identity: for ``correlation``, as a share."""
     if not len(sent):
         return IDENTITY, 0.0
     by_warp = errors(sent, received, error)
     best = int(by_warp.argmin())
     gain = float(by_warp[IDENTITY] - by_warp[best])
     scale = np.mean(sent**2 + received**2) if error == "squared" else 1
-    return (best, gain) if gain > ROUNDING * scale else (IDENTITY, 0.0)
+    if gain <= ROUNDING * scale:
+        return IDENTITY, 0.0
+    # Shuffled curves have a correlation error near 1, and so far more to gain than curves that nearly fit.
+    return best, gain / max(float(by_warp[IDENTITY]), gain) if error == "correlation" else gain
