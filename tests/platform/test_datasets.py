@@ -47,6 +47,17 @@ def test_an_imported_object_gives_what_its_upload_gives(serving, minio, bucket, 
             analyse(client, f"s3://{bucket}/lab/absent.h5ad")
 
 
+def test_an_object_that_the_server_may_not_read_is_not_worth_a_retry(serving, minio, bucket):
+    stranger = minio.settings(bucket) | {"s3_secret_key": "wrong", "store": ""}
+    projects = {"lab": {"import_prefixes": [f"s3://{bucket}"]}}
+
+    with serving(**stranger, projects=projects) as (_, connect), pytest.raises(ChronotalkError) as raised:
+        analyse(connect(), f"s3://{bucket}/study.h5ad")
+
+    assert "may not read" in str(raised.value)
+    assert not raised.value.retryable
+
+
 def test_nothing_outside_the_projects_own_prefixes_is_imported(serving, minio, bucket, study):
     for key in ("lab/study.h5ad", "laboratory/study.h5ad", "other/study.h5ad"):
         minio.client.fput_object(bucket, key, str(study))

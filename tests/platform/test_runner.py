@@ -1,11 +1,14 @@
 """How analyses are started, retried and given up."""
 
 import queue
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from chronotalk.errors import ChronotalkError
 from chronotalk_server.analyses import runner, service
+from chronotalk_server.analyses.attempt import Attempt
 from chronotalk_server.core.errors import unavailable
 from chronotalk_server.core.stages import STAGES
 from chronotalk_server.core.stages import serving as stage_serving
@@ -76,3 +79,21 @@ def test_a_stage_at_work_is_stopped_from_another_replica(serving, postgres, stud
             job.cancel() if how == "cancel" else other.delete_dataset(job.analysis.dataset)
 
             assert events.get(timeout=30) == "stopped"
+
+
+def test_dry_runs_that_come_at_once_take_turns(serving, study, monkeypatch):
+    at_work, counts = set(), []
+
+    def check(attempt):
+        at_work.add(attempt)
+        time.sleep(0.2)
+        counts.append(len(at_work))
+        at_work.remove(attempt)
+        return []
+
+    monkeypatch.setattr(Attempt, "check", check)
+    with serving(concurrent_analyses=2) as (_, connect), ThreadPoolExecutor(6) as pool:
+        list(pool.map(connect().validate, [study] * 6))
+
+    assert len(counts) == 6
+    assert max(counts) <= 2

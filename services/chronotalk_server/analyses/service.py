@@ -45,6 +45,7 @@ class Analyses:
         self._runtime = runtime
         self._database = runtime.database
         self._jobs = jobs
+        self._dry_run_slots = threading.Semaphore(runtime.settings.concurrent_analyses)
 
     def CreateAnalysis(self, request: api.CreateAnalysisRequest, call: grpc.ServicerContext) -> api.Analysis:
         errors = violations(request)
@@ -154,7 +155,8 @@ class Analyses:
         # The caller has no job to blame a crash on, so a server reads unchecked files in a child process.
         attempt = Attempt(self._runtime, analysis, submission.files, isolate=not self._runtime.embedded)
         call.add_callback(attempt.stop)
-        analysis.problems.extend(attempt.check())
+        with self._dry_run_slots:  # or a batch of dry runs would start child processes without bound
+            analysis.problems.extend(attempt.check())
         analysis.ClearField("progress")
         return analysis
 

@@ -67,12 +67,17 @@ def copy_object(runtime: Runtime, request: api.ImportFileRequest) -> api.File:
         )
         raise ServiceError(Code.PERMISSION_DENIED, "IMPORT_NOT_ALLOWED", message)
 
-    from chronotalk_server.core.store.s3 import S3Store
+    from chronotalk_server.core.store.s3 import AccessDenied, S3Store
 
     try:
         source = S3Store(f"s3://{bucket}", settings).open(key)
     except FileNotFoundError:
         raise InputError("OBJECT_NOT_FOUND", f"There is no object {uri}.") from None
+    except AccessDenied:  # which is also what S3 says of an absent object to one who may not list the bucket
+        message = (
+            f"The server may not read {uri}, or it is not there. Check its name and the bucket's policy."
+        )
+        raise InputError("OBJECT_NOT_FOUND", message) from None
     with source:
         size = source.seek(0, os.SEEK_END)
         source.seek(0)

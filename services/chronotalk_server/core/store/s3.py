@@ -15,7 +15,7 @@ from minio import Minio
 from minio.deleteobjects import DeleteObject
 from minio.error import InvalidResponseError, S3Error, ServerError
 
-from chronotalk_server.core.errors import storage_full, unavailable
+from chronotalk_server.core.errors import Code, ServiceError, storage_full, unavailable
 from chronotalk_server.core.settings import Settings
 from chronotalk_server.core.store import CHUNK_BYTES
 from chronotalk_server.core.store.keys import checked
@@ -25,6 +25,14 @@ PART_BYTES = 32 * 2**20
 FULL = {"XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded"}
 
 
+class AccessDenied(ServiceError):
+    """For the suite's own objects this is an outage, which the operator can mend."""
+
+    def __init__(self) -> None:
+        message = "The object store answered AccessDenied."
+        super().__init__(Code.UNAVAILABLE, "STORE_UNAVAILABLE", message, retryable=True)
+
+
 @contextmanager
 def _translated_errors(key: str) -> Iterator[None]:
     try:
@@ -32,6 +40,8 @@ def _translated_errors(key: str) -> Iterator[None]:
     except S3Error as error:
         if error.code in ("NoSuchKey", "NoSuchBucket"):
             raise FileNotFoundError(key) from error
+        if error.code == "AccessDenied":
+            raise AccessDenied from error
         if error.code in FULL:
             raise storage_full("the object store") from error
         raise unavailable("STORE_UNAVAILABLE", f"The object store answered {error.code}.") from error
