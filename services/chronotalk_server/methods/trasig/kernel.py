@@ -5,6 +5,8 @@ Genes are summed in tiles, one gene to a vector lane. Each tile's profiles are t
 rows, so that a score is the dot product of two contiguous rows. layout.py describes the arguments.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -42,7 +44,9 @@ _USUAL_WIDTH = 96
 _POINTS = (np.arange(CURVE) < N_POINTS).astype(np.float32)[None]
 
 # The kernel allocates nothing, so it can do without numba's runtime and its atomic reference counts.
-compiled = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+compiled = njit(**_HELPER_OPTIONS)
 
 
 @compiled
@@ -283,7 +287,7 @@ def _score(tiles: Tiles, products: Products, rows: np.ndarray, scratch: Scratch,
         _multiply(curves, CURVE, strips, bounds[batch], bounds[batch + 1], counters)
 
 
-@njit(nogil=True, cache=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+@njit(nogil=True, cache=True, **_OPTIONS)
 def permute(
     seating: Seating,
     tiles: Tiles,

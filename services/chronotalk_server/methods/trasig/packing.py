@@ -74,9 +74,11 @@ def assign_lanes(plan: Plan, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray
     common = n_values >= DENSE_FROM * len(plan.slot)
     if on_edges.sum() < min(FEW_EDGES, n_edges / 4) * len(genes):
         edge, genes = np.nonzero(on_edges.T)
-        on_edges, order = edge[:, None] == np.arange(n_edges), np.argsort(~common[genes], kind="stable")
+        on_edges = edge[:, None] == np.arange(n_edges)
     else:
-        on_edges, order = on_edges[genes], np.argsort(-n_values[genes], kind="stable")
+        on_edges = on_edges[genes]
+    # Genes that are wanted on the same edges share a tile, which can then skip the others.
+    order = np.lexsort([*np.logical_xor.accumulate(on_edges, axis=1).T[::-1], ~common[genes]])
     return genes[order], on_edges[order], math.ceil(common[genes].sum() / TILE)
 
 

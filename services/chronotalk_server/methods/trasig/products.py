@@ -69,11 +69,11 @@ def arrange(
 
 def _local_bases(warp: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each side of some warps and each vector of its points, the splines that reach it and the first."""
-    whole = warps.bases(warp).swapaxes(0, 1).reshape(-1, warps.N_SPLINES, warps.N_POINTS)
-    whole = padded(whole, (len(whole), warps.N_SPLINES, CURVE), np.float32)
-    whole = whole.reshape(-1, warps.N_SPLINES, CURVE // LANES, LANES).swapaxes(1, 2)
-    first = np.minimum((whole > 1e-12).any(axis=-1).argmax(axis=-1), warps.N_SPLINES - SUPPORT)
-    local = np.take_along_axis(whole, (first[..., None] + np.arange(SUPPORT))[..., None], axis=2)
+    points = warps.bases(warp).swapaxes(0, 1).reshape(-1, warps.N_SPLINES, warps.N_POINTS)
+    whole = padded(points, (len(points), warps.N_SPLINES, CURVE), np.float32)
+    parts = whole.reshape(-1, warps.N_SPLINES, CURVE // LANES, LANES).swapaxes(1, 2)
+    first = np.minimum((parts > 1e-12).any(axis=-1).argmax(axis=-1), warps.N_SPLINES - SUPPORT)
+    local = np.take_along_axis(parts, (first[..., None] + np.arange(SUPPORT))[..., None], axis=2)
     return padded(local, local.shape, np.float32), np.ascontiguousarray(first)
 
 

@@ -19,7 +19,7 @@ def timing_only(plan: Plan) -> np.ndarray:
     """
     holds = np.zeros((len(plan.edge_names), plan.sample.max() + 1), dtype=bool)
     holds[plan.slot // N_BINS, plan.sample] = True
-    trades_cells = holds[:, holds.sum(axis=0) > 1].any(axis=1)
+    trades_cells = holds @ (holds.sum(axis=0) > 1)
     return ~(trades_cells[plan.source] & trades_cells[plan.target])
 
 

@@ -36,7 +36,7 @@ class Worker:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._refits = np.flatnonzero(np.isfinite(plan.least_gain))
+        self._refits = np.flatnonzero(np.isfinite(plan.least_gain)).tolist()
         self._lock = threading.Lock()
         self._latest: dict[Null, tuple[bytes | None, Program]] = {}
 
@@ -47,7 +47,7 @@ class Worker:
                 self._latest.pop(task.null, None)  # free its tiles before packing new ones
                 self._latest[task.null] = task.open_tests, self._program_for(task)
             program = self._latest[task.null][1]
-        if not len(self._refits):
+        if not self._refits:
             return program.tally(task.seed, task.first, task.stop, self._plan.warp, task.with_moments)
         reached, moments = np.zeros(program.observed.shape, np.int32), np.zeros((2, *program.observed.shape))
         for number in range(task.first, task.stop):
@@ -64,8 +64,8 @@ class Worker:
             tests[plan.tested] = np.unpackbits(
                 np.frombuffer(task.open_tests, np.uint8), count=int(tests.sum())
             )
-        wanted = partners_in_use(plan, plan.tested if len(self._refits) else tests)
-        if len(self._refits):
+        wanted = partners_in_use(plan, plan.tested if self._refits else tests)
+        if self._refits:
             wanted[plan.guides] = True
         program = Program(plan, self._fixed, task.null, wanted, tests)
         if task.null == "timing":
