@@ -58,7 +58,9 @@ class Result:
     @cached_property
     def splits(self) -> list[str]:
         """The values of ``split_by``, in the order that numbers their files; empty without it."""
-        return list(dict.fromkeys(stage["split"] for stage in self.provenance["stages"] if stage["split"]))
+        # An early check may have seen a value that then proved to have no cells.
+        runs = (run for run in self.provenance["stages"] if run["stage"] in ("trajectory", "network"))
+        return list(dict.fromkeys(run["split"] for run in runs if run["split"]))
 
     def part(self, split: str) -> Self:
         """The result for one value of ``split_by``: its tables hold that value's rows alone."""

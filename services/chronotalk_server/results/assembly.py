@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 import pyarrow as pa
 
-from chronotalk.v1.annotations_pb2 import GOAL_INSPECT
 from chronotalk.v1.results_pb2 import AssembleResultRequest
 from chronotalk_server.core.artifacts import PUBLISHED_FILES
 from chronotalk_server.core.workspace import Workspace
@@ -30,7 +29,8 @@ def stage(request: AssembleResultRequest, work: Workspace) -> None:
         work.progress(0, 0)
     _copy_files(parts, work)
     _write_provenance(request, parts, work)
-    if request.analysis.options.output.report and request.analysis.goal != GOAL_INSPECT:
+    has_something_to_show = any({"trajectory", "network"} & artifacts.keys() for artifacts in parts.values())
+    if request.analysis.options.output.report and has_something_to_show:
         from chronotalk_server.results.report import write_report  # brings matplotlib
 
         write_report(parts, work)

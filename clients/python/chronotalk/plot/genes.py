@@ -53,7 +53,7 @@ def marker_genes(result: Result) -> Figure:
     markers, kind = data["best_markers"], data.marker_kind
     each = int(np.clip(MOST_GENES // max(markers["state"].nunique(), 1), 1, N_MARKERS))
     genes = list(markers.groupby("state", sort=False).head(each)["gene"].unique())
-    sheet = Sheet(data.title("Markers of the states"), f"The best {each} of each. {data.sample_note}")
+    sheet = Sheet(data.title("Markers of the states"), f"Up to {each} for each state.  {data.sample_note}")
     if not genes:
         return sheet.empty("No state has a marker.")
     values = pd.DataFrame(np.column_stack([data.expression(gene) for gene in genes]))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colorizer import Colorizer
 from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
@@ -52,8 +53,7 @@ def heatmap(sheet: Sheet, values: pd.DataFrame, scale: ScalarMappable, title: st
         x,
         y,
         numbers,
-        cmap=scale.cmap,
-        norm=scale.norm,
+        colorizer=Colorizer(scale.cmap, scale.norm),
         edgecolors="white",
         linewidth=0.5 * numbered,
         rasterized=not numbered,
@@ -92,10 +92,9 @@ def dot_plot(
         dots["row"],
         area(dots["size"]),
         dots["colour"],
-        cmap=scale.cmap,
-        norm=scale.norm,
+        colorizer=Colorizer(scale.cmap, scale.norm),
         edgecolors=INK,
-        linewidths=np.asarray(rims),
+        linewidths=np.asarray(rims).tolist(),
         zorder=3,
     )
     name_rows(axes, rows)

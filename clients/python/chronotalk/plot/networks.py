@@ -82,7 +82,16 @@ def multilayer(result: Result, states: Sequence[str] | None = None) -> Figure:
     for role, marker in MARKERS.items():
         chosen = (nodes["role"] == role).to_numpy()
         fill = {"up": UP, "down": DOWN}.get(role) or [colours[state] for state in nodes["marker_of"][chosen]]
-        axes.scatter(*places[chosen].T, 26, fill, marker=marker, edgecolors="white", linewidths=0.3, zorder=3)
+        axes.scatter(
+            places[chosen, 0],
+            places[chosen, 1],
+            26,
+            fill,
+            marker=marker,
+            edgecolors="white",
+            linewidths=0.3,
+            zorder=3,
+        )
     is_gene = (nodes["layer"] > 1).to_numpy()
     spoke_labels(
         axes,
@@ -140,7 +149,14 @@ def _draw_links(
                 "alpha": 0.6,
                 "linestyles": ":",
             },
-        }.get(kind, {"colors": MUTED, "linewidths": 0.35 * some["weight"], "alpha": 0.6})
+        }.get(
+            kind,
+            {
+                "colors": MUTED,
+                "linewidths": 0.35 * some["weight"],
+                "alpha": np.clip(50 / some["state"].value_counts().max(), 0.12, 0.6),
+            },
+        )
         axes.add_collection(LineCollection(curves, zorder=1, **look), autolim=False)
 
 
@@ -200,7 +216,8 @@ def gene_network(result: Result) -> Figure:
             LineCollection(chords, colors=MUTED, linewidths=0.4 * links["weight"].head(len(ends)), zorder=1)
         )
         axes.scatter(
-            *places.T,
+            places[:, 0],
+            places[:, 1],
             8 + 45 * degree / degree.max(initial=1),
             data.colours(data.node_kind).get(group, INK),
             linewidths=0,

@@ -36,7 +36,7 @@ class Sheet:
 
     def __init__(self, title: str, note: str = "", columns: int = 1) -> None:
         # Until `finish`, the page is one inch square, so that fractions of it are inches.
-        self._figure = NotebookFigure(figsize=(1, 1), layout="none")
+        self._figure = NotebookFigure(figsize=(1, 1))
         self._canvas = FigureCanvasAgg(self._figure)
         self._title, self._note, self._columns = title, note, columns
         self._panels: list[Axes] = []

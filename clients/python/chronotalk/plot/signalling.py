@@ -17,7 +17,7 @@ from .shapes import arrows, bow, curve, direction, loop, spoke_labels
 from .sheet import Sheet, legend
 from .style import FAINT, INK, MUTED, TEXT, arrow, shown, styled, text_width
 
-MOST_LINKS = 100
+MOST_LINKS = 64
 MOST_PAIRS, MOST_STATE_PAIRS = 25, 49
 MEASURES = {
     "out_strength": "Sending (out-strength)",
@@ -42,18 +42,24 @@ def state_network(result: Result) -> Figure:
     angles = np.pi - 2 * np.pi * np.arange(len(states)) / len(states)
     angle = dict(zip(states, angles, strict=True))
     place = dict(zip(states, radius * direction(angles), strict=True))
-    widest = 8 if len(states) <= 6 else 4
+    widest = 8 if len(states) <= 6 else 4 if len(states) <= 12 else 2.5
+
+    def link(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        if len(states) <= 8:
+            return bow(start, end, 0.16)
+        # On a crowded circle a link keeps inside, clear of the states between its ends.
+        return curve(start, 0.6 * bow(start, end, 0.1)[24], end)
+
     curves = [
-        loop(place[source], angle[source], 0.2)
-        if source == target
-        else bow(place[source], place[target], 0.16)
+        loop(place[source], angle[source], 0.2) if source == target else link(place[source], place[target])
         for source, target in links[EDGE_PAIR].to_numpy()
     ]
     arrows(
         axes, curves, widest * links["probability"], [colours[source] for source in links["source"]], gap=0.16
     )
     axes.scatter(
-        *np.array(list(place.values())).T,
+        radius * np.cos(angles),
+        radius * np.sin(angles),
         300,
         [colours[state] for state in states],
         edgecolors="white",

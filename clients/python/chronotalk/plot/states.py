@@ -58,7 +58,7 @@ def state_graph(result: Result) -> Figure:
     both = np.vstack([points, centres])
     low, span = both.min(axis=0), np.ptp(both, axis=0).clip(1e-9)
     points, centres = ((xy - low) / span * GRAPH_SIDE for xy in (points, centres))
-    axes.scatter(*points.T, c=cells["state"].map(colours), alpha=0.3, **dot_style(cells))
+    axes.scatter(points[:, 0], points[:, 1], c=cells["state"].map(colours), alpha=0.3, **dot_style(cells))
 
     place = dict(zip(states["state"], centres, strict=True))
     links = data["transitions"].sort_values("n_cells", ascending=False)
@@ -78,8 +78,16 @@ def state_graph(result: Result) -> Figure:
         if room.max() >= 0.8:
             taken.append(spot)
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            axes.text(*spot, f"{link.cell_share:.1%}", size=7, ha="center", va="center", bbox=box)
-    axes.scatter(*centres.T, 380, "white", edgecolors=states["state"].map(colours), linewidths=2.5, zorder=3)
+            axes.text(spot[0], spot[1], f"{link.cell_share:.1%}", size=7, ha="center", va="center", bbox=box)
+    axes.scatter(
+        centres[:, 0],
+        centres[:, 1],
+        380,
+        "white",
+        edgecolors=states["state"].map(colours),
+        linewidths=2.5,
+        zorder=3,
+    )
     for state, (x, y) in place.items():
         axes.text(x, y, state, ha="center", va="center", zorder=4)
     return sheet.finish()

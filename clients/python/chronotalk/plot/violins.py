@@ -18,9 +18,8 @@ def violins(axes: Axes, values: np.ndarray, groups: pd.Series, colours: Mapping[
     column, values = column[kept], values[kept]
     for number, colour in enumerate(fill):
         if len(np.unique(own := values[column == number])) > 1:
-            parts = axes.violinplot(own, [number], widths=0.85, showextrema=False, points=50)
-            for body in np.atleast_1d(parts["bodies"]):
-                body.set(facecolor=colour, alpha=0.3, linewidth=0)
+            axes.violinplot(own, [number], widths=0.85, showextrema=False, points=50)
+            axes.collections[-1].set(facecolor=colour, alpha=0.3, linewidth=0)
     jitter = np.random.default_rng(0).uniform(-0.17, 0.17, len(values))
     axes.scatter(column + jitter, values, 3, fill[column], linewidths=0, rasterized=len(values) > 150)
     name_columns(axes, [shown(name) for name in colours])

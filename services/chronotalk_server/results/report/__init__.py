@@ -42,7 +42,7 @@ def _write_figures(result: Result, work: Workspace) -> list[Picture]:
             figure = entry.draw()
             plot.save(figure, svg)
             plot.save(figure, png)
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        except Exception as error:
             _log.exception("The figure %s failed", entry.name)
             work.notes.warn(
                 "FIGURE_FAILED",

@@ -42,7 +42,8 @@ class Payload:
 
 
 def pack(part: Result) -> Payload:
-    data, packer, left_out = FigureData(part), _Packer(), []
+    data, packer = FigureData(part), _Packer()
+    left_out: list[str] = []
     share = max(len(part.splits), 1)
     tables = {name: _rows_of(name, data[name], share, left_out) for name in BROWSED if name in data}
     places = data["sample"].filter(["edge", "tree_x", "tree_y", "embedding_x", "embedding_y"])

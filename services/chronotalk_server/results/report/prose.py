@@ -50,7 +50,7 @@ class _Record:
 def facts(result: Result) -> list[tuple[str, str]]:
     """The figures at the top of the page, each with what it counts."""
     record = _Record(result)
-    source = next(stage for stage in ("trajectory", "network", "survey") if record.ran(stage))
+    source = "trajectory" if record.ran("trajectory") else "network"
     counts = [(record.total(source, "n_cells"), "cell"), (record.first("survey", "n_genes"), "gene")]
     if result.splits:
         counts.append((len(result.splits), "part"))

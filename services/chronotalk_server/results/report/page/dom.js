@@ -52,8 +52,9 @@ function downloadCharts(container) {
   const origin = container.getBoundingClientRect();
   const sheet = d3.create("svg").attr("width", container.scrollWidth).attr("height", container.scrollHeight);
   for (const svg of container.children) {
-    const { left, top } = svg.getBoundingClientRect();
-    sheet.append(() => svg.cloneNode(true)).attr("x", left - origin.left + container.scrollLeft).attr("y", top - origin.top);
+    const { left, top, width, height } = svg.getBoundingClientRect();
+    sheet.append(() => svg.cloneNode(true)).attr("width", width).attr("height", height)
+      .attr("x", left - origin.left + container.scrollLeft).attr("y", top - origin.top);
   }
   download(`${container.id}.svg`, [new XMLSerializer().serializeToString(sheet.node())], "image/svg+xml");
 }

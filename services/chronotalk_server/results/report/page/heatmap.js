@@ -34,6 +34,7 @@ function mountHeatmap(part, showEdgePair) {
         heading(title),
       ],
     });
+    svg.style.minWidth = `${(14 / side) * svg.width.baseVal.value}px`; // any smaller, and it scrolls instead
     const nodes = [...svg.querySelectorAll('[aria-label="cell"] rect')];
     const places = squares.map((d) => [edges.indexOf(d.source), edges.indexOf(d.target)]);
     nodes.forEach((node, i) => {

@@ -4,7 +4,7 @@ function showPair(part, test) {
   const { source, target, ligand_complex: ligand, receptor_complex: receptor } = test;
   byId("pair-title").textContent = `${ligand} → ${receptor}, from ${source} to ${target}`;
   const stated = ["score", "z", "padj", "padj_timing"].filter((key) => !Number.isNaN(test[key]));
-  byId("pair-values").textContent = stated.map((key) => `${key} ${formatted(test[key])}`).join(" · ");
+  byId("pair-values").textContent = stated.map((key) => `${key}\u00a0${formatted(test[key])}`).join(" · ");
   const [sent, received] = [curveOf(part.profiles, ligand, source), curveOf(part.profiles, receptor, target)];
   if (!sent || !received) {
     byId("profiles").replaceChildren(element("p", {}, "This page leaves out these profiles; chronotalk.plot.profiles draws them."));
@@ -35,7 +35,7 @@ function curveOf({ partners, edges, rows, steps, heights, positions, filled, nSt
 
 function profileChart(curve, title, along, stroke, first = curve[0].position) {
   return chart({
-    width: 350, height: 185, marginTop: 28, marginLeft: 56, marginBottom: 38,
+    width: Math.max(350, 80 + 1.15 * widest([title, `Position on ${along}`])), height: 185, marginTop: 28, marginLeft: 56, marginBottom: 38,
     x: { domain: [Math.min(0, first), 1], ticks: 4, label: `Position on ${along}`, labelAnchor: "center", labelArrow: false },
     y: { domain: [0, 1.05 * d3.max(curve, (d) => Math.max(d.mean, d.high)) || 1], ticks: 4, label: "log expression", labelAnchor: "center", labelArrow: false },
     marks: [
