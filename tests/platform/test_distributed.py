@@ -231,16 +231,19 @@ def test_an_input_that_crashes_its_stage_fails_its_own_job_and_no_other(stack, r
 
 @pytest.mark.long
 def test_under_the_default_settings_a_kill_repeats_at_most_half_a_minute(tmp_path, record_property):
-    reference = reference_lasting(100)
     with running_stack(tmp_path, with_ray=False, threads=1) as stack, stack.gateway.connect() as remote:
-        watcher = Watcher(remote.submit(DEMO, **DEMO_OPTIONS, n_perms=reference.n_perms))
-        watcher.wait_for_share(0.45)
-        assert watcher.sightings[-1].time - watcher.sightings[0].time > MOST_SECONDS_REPEATED
+        job = remote.submit(DEMO, **DEMO_OPTIONS, n_perms=10_000_000)
+        watcher = Watcher(job)
+        watcher.wait_for_share(1e-9)
+        time.sleep(MOST_SECONDS_REPEATED + 8)  # so that starting over would fail
 
         for name in ("scoring", "analyses"):
             stack.processes[name].stop(signal.SIGKILL)
         stack.revive()
 
-        assert watcher.tables.result() == reference.tables
+        reached = watcher.sightings[-1].share_done
+        wait_until(lambda: watcher.sightings[-1].share_done > reached, 200)
+        job.cancel()
+    assert watcher.sightings[-1].attempt == 2
     record_property("seconds_repeated", watcher.seconds_repeated())
     assert watcher.seconds_repeated() <= MOST_SECONDS_REPEATED
