@@ -40,6 +40,15 @@ def test_each_group_gets_its_own_network_unless_it_is_too_small(client):
     assert "'g0'" in said(result, "notes")["UNINFORMATIVE_GENES"]
 
 
+def test_a_network_that_lacks_most_of_its_genes_is_warned_of(client):
+    data = linked_in_one_group()
+    data.X[:, 4:] = 0
+
+    result = client.grn(data, report=False)
+
+    assert "THIN_GENE_NETWORK" in said(result, "warnings")
+
+
 def test_genes_are_the_listed_ones_or_else_the_most_variable(client):
     listed = pd.DataFrame({"gene": ["g7", "G1", "g5", "g1", "absent"]})
 

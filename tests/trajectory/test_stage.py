@@ -197,3 +197,11 @@ def test_cshmm_does_not_depend_on_the_order_of_the_cells(client, course):
 
     assert len(forward.edges) == 7
     pd.testing.assert_frame_equal(forward.cells, backward.cells)
+
+
+def test_cshmm_refuses_cells_that_are_all_alike(client, course):
+    alike = course.copy()
+    alike.X[:] = course.X[0]
+
+    with pytest.raises(InputError, match="NO_VARIABLE_GENES"):
+        client.trajectory(alike, infer="cshmm", time_key="day", scale="log", report=False)

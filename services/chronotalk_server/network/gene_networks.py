@@ -53,7 +53,7 @@ def infer_gene_networks(
             f"{_NEEDS}, but there are at most {n_cells:,} cells and {n_genes:,} such genes. "
             "Give more of either, or try --discretiser width.",
         )
-    note_gaps(informative, genes, work.notes, expected=len(states.names) > 1)
+    note_gaps(informative, genes, work.notes)
     if n_edges < n_pairs:
         work.notes.info(
             "STRONGEST_EDGES",
@@ -85,21 +85,24 @@ def edge_table(network: GeneNetwork, genes: np.ndarray, n_edges: int = _MOST_EDG
     return pd.DataFrame({"gene_a": genes[rows], "gene_b": genes[columns], "weight": weights})
 
 
-def note_gaps(
-    informative: Mapping[str, np.ndarray], genes: np.ndarray, notes: Notes, *, expected: bool
-) -> None:
-    """Say which groups got no network, and which genes no links; the latter is no warning if `expected`."""
+def note_gaps(informative: Mapping[str, np.ndarray], genes: np.ndarray, notes: Notes) -> None:
+    """Say which groups got no network, and which genes no links."""
     defined = {state: usable for state, usable in informative.items() if usable.sum() >= MIN_GENES}
     if lacking := [state for state in informative if state not in defined]:
         notes.warn("NO_GENE_NETWORK", f"{_NEEDS}, so there are no links between genes in {listing(lacking)}.")
     if flat := [state for state, usable in defined.items() if not usable.all()]:
         names = genes[~np.all([defined[state] for state in flat], axis=0)]
         place = f" in {'some of ' * (len(flat) > 1)}{listing(flat)}" if len(informative) > 1 else ""
-        say = notes.info if expected else notes.warn
-        say(
+        notes.info(
             "UNINFORMATIVE_GENES",
             f"Gave no links{place} to {len(names):,} of {len(genes):,} genes, whose values are constant or evenly "
             f"spread and so fill one bin: {listing(names)}.",
+        )
+    if thin := [state for state, usable in defined.items() if usable.mean() < 0.5]:
+        notes.warn(
+            "THIN_GENE_NETWORK",
+            f"Most genes have no links in {listing(thin)}, where they are constant or the cells are too few to "
+            "bin them. Use larger groups, or --discretiser width.",
         )
 
 

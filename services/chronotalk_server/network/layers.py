@@ -48,10 +48,7 @@ def build_layers(
         state: weigh_genes(expression[states.codes == code], len(targets), infer)
         for code, state in enumerate(states.names)
     }
-    # One state's markers are often off in another.
-    note_gaps(
-        {state: own.joint.informative for state, own in weighed.items()}, genes, work.notes, expected=True
-    )
+    note_gaps({state: own.joint.informative for state, own in weighed.items()}, genes, work.notes)
     thresholds = Thresholds(**{field.name: getattr(options, field.name) for field in fields(Thresholds)})
     network = build_multilayer(states.names, signalling, targets, markers, list(weighed.values()), thresholds)
 
