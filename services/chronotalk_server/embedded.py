@@ -1,5 +1,6 @@
 """The backend that the client starts inside the user's own process."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -71,6 +72,8 @@ def embedded_backend(**overrides: object) -> Iterator[Backend]:
             "shutdown_seconds": 0,
         }
         runtime = Runtime(settings.model_copy(update=private), embedded=True)
+        # For a script that ends with a job running. `atexit` comes too late: Python first waits for gRPC's threads.
+        threading._register_atexit(runtime.stop)  # type: ignore[attr-defined]
         with (
             closing(EmbeddedBackend(address, scratch, cache, settings.cache_gb)) as backend,
             suite.running(runtime, suite.SERVICES, address),

@@ -1,6 +1,8 @@
 import asyncio
 import gc
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -228,6 +230,22 @@ def test_a_job_outlives_a_client_that_nobody_kept(study):
     gc.collect()
 
     assert len(job.result().cells) == study[0].n_obs
+
+
+def test_a_script_that_never_closes_its_client_ends_quietly_in_mid_analysis(tmp_path):
+    write_planted_study(tmp_path)
+    script = f"""if True:
+        import time, chronotalk
+        job = chronotalk.connect().submit("study.h5ad", resource="pairs.csv", n_perms=10**7, **{OPTIONS})
+        while job.refresh().analysis.progress.stage != "scoring" or not job.analysis.progress.done:
+            time.sleep(0.1)
+    """
+
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120
+    )
+
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_file_may_change_once_it_has_been_read(client, tmp_path):

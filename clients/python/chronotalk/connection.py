@@ -3,6 +3,7 @@
 import random
 import re
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -73,7 +74,8 @@ class Connection:
     def __init__(
         self, channel: grpc.Channel, headers: dict[str, str], patience: float, resources: ExitStack
     ) -> None:
-        self.close = resources.close
+        # Also at exit, while threads still run: closed any later, the services would be waited for in vain.
+        self.close = weakref.finalize(self, resources.close)
         self.datasets = DatasetsServiceStub(channel)
         self.analyses = AnalysesServiceStub(channel)
         self.results = ResultsServiceStub(channel)
