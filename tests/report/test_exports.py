@@ -23,6 +23,14 @@ def test_the_workbook_holds_the_calls_with_names_as_text(odd):
     assert {cell.data_type for cell in cells} == {"s", "n", "b"} and not any(cell.hyperlink for cell in cells)
 
 
+def test_a_name_that_looks_like_the_sheets_own_markup_stays_text(client):
+    name = "<r><t>a</t></r>"
+    study = planted_study()[0]
+    study.obs["edge"] = study.obs.edge.replace("a", name)
+    result = client.trajectory(study, **OPTIONS)
+    assert set(pd.read_excel(result.folder / "results.xlsx", "edges").edge) == {name, "b", "c"}
+
+
 def test_with_nothing_significant_the_sheet_has_its_header_alone(nothing):
     sheet = pd.read_excel(nothing.folder / "results.xlsx", "interactions")
     assert sheet.empty and list(sheet) == list(nothing.interactions)

@@ -79,7 +79,7 @@ def top_pairs(result: Result) -> Figure:
         note = f"No pair is significant at an FDR of {fdr:g}; these come nearest."
     if len(columns) < len(counts):
         note += f" Shown are {len(columns)} of {len(counts):,} edge pairs."
-    reach = np.fmax(dots["z"][np.isfinite(dots["z"])].max(), 1)
+    reach = np.fmax(dots["z"][np.isfinite(dots["z"])].max(), 5)  # noise must not look strong
     sheet = Sheet(title, note)
     axes = dot_plot(
         sheet,
@@ -89,6 +89,7 @@ def top_pairs(result: Result) -> Figure:
         ScalarMappable(Normalize(0, reach), "YlOrRd"),
         "z (SDs above\nthe null)",
         "-log10 padj",
+        least_full_size=-np.log10(fdr),
         rims=np.where(dots["significant"], 0.8, 0.1),
     )
     axes.set(xlabel="Sender → receiver", ylabel="Ligand → receptor")
@@ -140,13 +141,13 @@ def profiles(
 
     for test in tests.itertuples():
         title = f"{_verdict(test)}\nLigand {shown(test.ligand_complex)}"
-        draw(test.ligand_complex, test.source, title, f"sender {shown(test.source)}")
+        draw(test.ligand_complex, test.source, title, f"sending edge {shown(test.source)}")
     for test in tests.itertuples():
         draw(
             test.receptor_complex,
             test.target,
             f"Receptor {shown(test.receptor_complex)}",
-            f"receiver {shown(test.target)}",
+            f"receiving edge {shown(test.target)}",
         )
     if "lag" in tests and ((tests["lag"] != 0) | (tests["stretch"] != 1)).any():
         for test in tests.itertuples():
@@ -155,7 +156,7 @@ def profiles(
                 test.receptor_complex,
                 test.target,
                 title,
-                f"sender {shown(test.source)}",
+                f"sending edge {shown(test.source)}",
                 test.lag,
                 test.stretch,
             )

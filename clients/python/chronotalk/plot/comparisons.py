@@ -80,7 +80,7 @@ def enrichment(result: Result, method: str = "trasig") -> Figure:
         (arrow(*pair), colours[pair[0]], some)
         for pair, some in terms.groupby(["source", "target"], sort=False)
     ]
-    return _terms(data, "Gene sets among the called genes", lists, "Sender → receiver")
+    return _terms(data, "Gene sets among the called genes", lists, "Sender → receiver:")
 
 
 @styled()
@@ -109,7 +109,7 @@ def _terms(data: FigureData, title: str, lists: list[tuple[str, str, pd.DataFram
     for name, colour, terms in lists[:MOST_LISTS]:
         terms = terms.head(N_TERMS)
         strength = -np.log10(terms["padj"].clip(lower=1e-300))
-        axes = sheet.panel(1.7, 0.26 * len(terms), f"{role}: {name}")
+        axes = sheet.panel(1.7, 0.26 * len(terms), f"{role} {name}")
         fill = np.where(terms["significant"], colour, "white")
         bars = axes.barh(range(len(terms)), strength, 0.7, color=fill, edgecolor=colour, linewidth=0.8)
         axes.bar_label(

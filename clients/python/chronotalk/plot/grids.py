@@ -78,11 +78,12 @@ def dot_plot(
     scale: ScalarMappable,
     colour_title: str,
     size_title: str,
+    least_full_size: float = 1,
     rims: ArrayLike = 0.0,
 ) -> Axes:
     """A panel of `dots`, which has ``row``, ``column``, ``colour`` and ``size``. Area follows size."""
-    axes = sheet.panel(max(ROW * len(columns), 0.8), max(ROW * len(rows), 0.6))
-    largest = dots["size"].max() or 1
+    axes = sheet.panel(max(ROW * len(columns), 1.2), max(ROW * len(rows), 0.6))
+    largest = np.fmax(dots["size"].max(), least_full_size)
 
     def area(size: Any) -> Any:
         return 2 + 100 * size / largest

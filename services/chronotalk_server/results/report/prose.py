@@ -154,7 +154,7 @@ def _tests(record: _Record) -> list[str]:
     ]
     if options["expr_prop"]:
         said.append(
-            "A pair was tested if each gene was detected in at least "
+            "A pair was tested only if each gene was detected in at least "
             f"{100 * options['expr_prop']:g}% of its edge's cells."
         )
     if options.get("align", "none") != "none":
@@ -167,6 +167,10 @@ def _tests(record: _Record) -> list[str]:
     said.append(
         f"P-values came from {'up to ' * options['adaptive']}{options['n_perms']:,} permutations of the cells {within}."
     )
+    if any(summary["n_edges"] == 1 for summary in record.summaries("trajectory")):
+        said.append(
+            "On a trajectory of one edge, calls were those of the test of whether the two are in step."
+        )
     if options["timing"]:
         said.append(
             "A second test, which permuted cells within their edge, asked whether ligand and receptor are in step."

@@ -2,7 +2,7 @@
 
 function showPair(part, test) {
   const { source, target, ligand_complex: ligand, receptor_complex: receptor } = test;
-  byId("pair-title").textContent = `${ligand} → ${receptor}, from ${source} to ${target}`;
+  byId("pair-title").textContent = `${ligand} → ${receptor}, from edge ${source} to edge ${target}`;
   const stated = ["score", "z", "padj", "padj_timing"].filter((key) => !Number.isNaN(test[key]));
   byId("pair-values").textContent = stated.map((key) => `${key}\u00a0${formatted(test[key])}`).join(" · ");
   const [sent, received] = [curveOf(part.profiles, ligand, source), curveOf(part.profiles, receptor, target)];
@@ -12,13 +12,13 @@ function showPair(part, test) {
   }
   const colours = coloursOf(part, "edge");
   const charts = [
-    profileChart(sent, `Ligand ${ligand}`, `sender ${source}`, colours.get(source)),
-    profileChart(received, `Receptor ${receptor}`, `receiver ${target}`, colours.get(target)),
+    profileChart(sent, `Ligand ${ligand}`, `sending edge ${source}`, colours.get(source)),
+    profileChart(received, `Receptor ${receptor}`, `receiving edge ${target}`, colours.get(target)),
   ];
   const { lag = 0, stretch = 1 } = rowsOf(part.tables.edge_pairs).find((d) => d.source === source && d.target === target) ?? {};
   if (lag !== 0 || stretch !== 1) {
     const aligned = received.map((d) => ({ ...d, position: lag + stretch * d.position }));
-    charts.push(profileChart(aligned, `Receptor aligned: lag ${lag}, stretch ${stretch}`, `sender ${source}`, colours.get(target), sent[0].position));
+    charts.push(profileChart(aligned, `Receptor aligned: lag ${lag}, stretch ${stretch}`, `sending edge ${source}`, colours.get(target), sent[0].position));
   }
   byId("profiles").replaceChildren(...charts);
 }
