@@ -65,7 +65,7 @@ def connect(
 class Client:
     """Made by `connect`. Keywords are the command line's options, with underscores: ``edge_key="cluster"``.
 
-    `data` is an AnnData, a path, an ``s3://`` object, or the name of a dataset. An option that takes a file also
+    `data` is an AnnData, a path, an ``s3://`` object, or the name of a dataset. An option that takes a table also
     takes a DataFrame.
     """
 
