@@ -14,7 +14,7 @@ from chronotalk_server.methods.feedback import Notes
 
 FDR = 0.05
 N_PERMS = 100_000
-TIMED_PERMS = 10_000
+TIMED_PERMS = 40_000
 """Without --large, this many fixed permutations are timed, and their time is scaled up."""
 
 

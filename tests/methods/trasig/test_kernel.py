@@ -147,14 +147,30 @@ def test_a_test_counts_the_same_whichever_others_are_open(share_open, null):
     np.testing.assert_array_equal(part.moments, whole.moments[..., is_open])
 
 
-def test_gathering_in_blocks_and_scattering_agree_to_the_bit(monkeypatch):
+@pytest.mark.parametrize("stream_from", [10**9, 0], ids=["gather", "stream"])
+def test_dense_tiles_in_blocks_agree_with_scattering_to_the_bit(stream_from, monkeypatch):
     plan, task = mixed_plan(n_cells=4000), trasig.Task("enrichment", SEED, 0, 11, with_moments=True)
-    moments = []
-    for dense_from in (0, 2):
-        monkeypatch.setattr(packing, "DENSE_FROM", dense_from)
-        moments.append(trasig.Worker(plan).run(task).moments)
+    monkeypatch.setattr(packing, "DENSE_FROM", 2)
+    scattered = trasig.Worker(plan).run(task)
+    monkeypatch.setattr(packing, "DENSE_FROM", 0)
+    monkeypatch.setattr(packing, "STREAM_FROM", stream_from)
 
-    np.testing.assert_array_equal(*moments)
+    np.testing.assert_array_equal(trasig.Worker(plan).run(task).moments, scattered.moments)
+
+
+def test_a_specific_warp_is_fitted_again_in_each_permutation():
+    fixed = with_warps(mixed_plan("AB"))
+    between = fixed.source != fixed.target
+    plan = replace(fixed, align_error=np.array("cosine"), least_gain=np.where(between, 0, np.inf))
+    everything, shuffled = np.arange(len(plan.subunits)), []
+    for dealt in trasig.shuffled_profiles(plan, everything, "enrichment", SEED, 4):
+        warp = [plan.fit_warp(i, dealt)[0] if apart else warps.IDENTITY for i, apart in enumerate(between)]
+        shuffled.append(direct_scores(replace(plan, warp=np.array(warp)), "enrichment", dealt, dealt))
+
+    _, moments = trasig.Worker(plan).run(trasig.Task("enrichment", SEED, 0, 4, with_moments=True))
+
+    excess = np.mean(shuffled, axis=0) - direct_scores(plan, "enrichment", plan.profiles, plan.profiles)
+    np.testing.assert_allclose(moments[0, 0] / 4, excess, atol=1e-4)
 
 
 def test_every_warp_is_within_reach_of_the_local_splines():

@@ -21,9 +21,9 @@ def permutation_seconds(plan: Plan, null: Null, tests: np.ndarray) -> float:
         (tile_edges[:n_dense] @ on_edge).sum(),
         np.diff(plan.gene_bounds)[genes[n_dense * TILE :]].sum(),
     )
-    summing = (2 * len(plan.slot) + gathered + scattered) * (1 if len(plan.slot) < 200_000 else 3)
-    averaging = 600 * tile_edges.sum()
-    multiplying = (2.5 * tests.sum() + 10 * tests[plan.warp != IDENTITY].sum()) * (
+    summing = (2 * len(plan.slot) + gathered + scattered) * (1 if len(plan.slot) < 200_000 else 2)
+    averaging = 500 * tile_edges.sum()
+    multiplying = (2.5 * tests.sum() + 15 * tests[plan.warp != IDENTITY].sum()) * (
         3 if null == "timing" else 1
     )
     fitted_pairs = np.full(len(tests), len(plan.guides)) if len(plan.guides) else plan.tested.sum(axis=1)

@@ -41,12 +41,16 @@ TIE = np.float32(1e-5)
 _USUAL_WIDTH = 96
 """The width of a row under the default windows. Known in advance, it lets the compiler unroll."""
 
+_CHUNK = 4096
+"""Cells of a tile that stay in cache while every permutation of a block reads them."""
+
 _POINTS = (np.arange(CURVE) < N_POINTS).astype(np.float32)[None]
 
 # The kernel allocates nothing, so it can do without numba's runtime and its atomic reference counts.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 compiled = njit(**_HELPER_OPTIONS)
+inlined = njit(forceinline=True, **_HELPER_OPTIONS)
 
 
 @compiled
@@ -91,27 +95,41 @@ def _gather(
     slot_bounds: np.ndarray,
     track: np.ndarray,
     running: np.ndarray,
-    ahead: int,
-    stride: int,
 ) -> None:
-    """Take a dense tile's running sums along one edge, by fetching each seat's cell.
-
-    Meanwhile the memory at ``ahead + seat * stride`` streams into cache.
-    """
+    """Take a dense tile's running sums along one edge, by fetching each seat's cell."""
     total = splat(np.int32(0), TILE)
     for step in range(len(track)):
         for seat in range(slot_bounds[track[step]], slot_bounds[track[step] + np.uint32(1)]):
             prefetch(tile, cell_in_seat[seat + np.uint64(LOOK_AHEAD)] * TILE)
-            prefetch(tile, ahead + np.int64(seat) * stride)
+            # Memory is far faster read in order, so the next tile comes into cache meanwhile.
+            prefetch(tile, (len(tile) + np.int64(seat)) * TILE)
             total = total + widen(load(tile, cell_in_seat[seat] * TILE, TILE))
         store(running, (step + 1) * TILE, total)
 
 
 @compiled
+def _clear(sums: np.ndarray) -> None:
+    for at in range(0, sums.size, TILE):
+        store(sums, at, splat(np.int32(0), TILE))
+
+
+@compiled
+def _stream(tile: np.ndarray, slot_of_cell: np.ndarray, sums: np.ndarray) -> None:
+    """Sum a dense tile too large for the cache per slot, reading it once for a block of permutations."""
+    _clear(sums)
+    for first in range(0, len(tile), _CHUNK):
+        chunk = tile[first : first + _CHUNK]
+        for i in range(len(sums)):
+            slots, own = slot_of_cell[i, first:], sums[i]
+            for cell in range(len(chunk)):
+                at = slots[cell] * TILE
+                store(own, at, load(own, at, TILE) + widen(load(chunk, cell * TILE, TILE)))
+
+
+@compiled
 def _scatter(places: np.ndarray, values: np.ndarray, slot_of_cell: np.ndarray, sums: np.ndarray) -> None:
     """Sum a sparse tile per slot, by sending each non-zero value to its cell's slot."""
-    for slot in range(len(sums)):
-        store(sums, slot * TILE, splat(np.int32(0), TILE))
+    _clear(sums)
     for entry in range(len(places)):
         cell, lane = places[entry] // np.uint32(TILE), places[entry] % np.uint32(TILE)
         sums[slot_of_cell[cell], lane] += values[entry]
@@ -126,43 +144,49 @@ def _accumulate(sums: np.ndarray, track: np.ndarray, running: np.ndarray) -> Non
         store(running, (step + 1) * TILE, total)
 
 
-@compiled
-def _profile(seating: Seating, tiles: Tiles, tile: int, scratch: Scratch, i: int) -> None:
-    """Write one tile's rows, for the block's permutation `i`."""
-    running, means, rows = scratch.running, scratch.means, scratch.rows[i]
+@inlined
+def _average(
+    tiles: Tiles, tile: int, edge: int, running: np.ndarray, means: np.ndarray, rows: np.ndarray
+) -> None:
+    """Turn a tile's running sums along one edge into rows."""
     first, stop, unit = tiles.window_first, tiles.window_stop, load(tiles.unit, tile * TILE, TILE)
-    # Memory is far faster read in order, so each permutation of the block fetches its share of the next tile.
-    stride = TILE // len(scratch.rows) if tile + 1 < len(tiles.dense) else 0
-    ahead = tiles.dense.shape[1] * (TILE + i * stride)
-    is_dense = tile < len(tiles.dense)
-    if not is_dense:
-        entries = slice(tiles.sparse_bounds[tile], tiles.sparse_bounds[tile + 1])
-        _scatter(
-            tiles.sparse_places[entries], tiles.sparse_values[entries], scratch.slot_of_cell[i], scratch.sums
-        )
-    for edge in range(len(tiles.track)):
-        if not tiles.wanted[tile, edge]:
-            continue
-        if is_dense:
-            _gather(
-                tiles.dense[tile],
-                scratch.cell_in_seat[i],
-                seating.slot_bounds,
-                tiles.track[edge],
-                running,
-                ahead,
-                stride,
+    row_starts, inverse_size = tiles.row_starts[tile, edge], tiles.inverse_size[edge]
+    for window in range(len(first)):
+        # A running sum may wrap around; a window's sum, the difference of two, is still exact.
+        total = load(running, stop[window] * TILE, TILE) - load(running, first[window] * TILE, TILE)
+        store(means, window * TILE, to_float(total) * unit * splat(inverse_size[window], TILE))
+    for lane in range(0, TILE, LANES):
+        for window in range(0, len(first), LANES):
+            transpose(means, window * TILE + lane, TILE, rows, row_starts, lane, window)
+
+
+@compiled
+def _profile(seating: Seating, tiles: Tiles, tile: int, scratch: Scratch, n_perms: int) -> None:
+    """Write one tile's rows, for each permutation of the block."""
+    is_dense, running = tile < len(tiles.dense), scratch.running
+    if tiles.streamed[tile]:
+        _stream(tiles.dense[tile], scratch.slot_of_cell, scratch.sums[:n_perms])
+    for i in range(n_perms):
+        sums = scratch.sums[i if is_dense else 0]
+        if not is_dense:
+            entries = slice(tiles.sparse_bounds[tile], tiles.sparse_bounds[tile + 1])
+            _scatter(
+                tiles.sparse_places[entries], tiles.sparse_values[entries], scratch.slot_of_cell[i], sums
             )
-        else:
-            _accumulate(scratch.sums, tiles.track[edge], running)
-        row_starts, inverse_size = tiles.row_starts[tile, edge], tiles.inverse_size[edge]
-        for window in range(len(first)):
-            # A running sum may wrap around; a window's sum, the difference of two, is still exact.
-            total = load(running, stop[window] * TILE, TILE) - load(running, first[window] * TILE, TILE)
-            store(means, window * TILE, to_float(total) * unit * splat(inverse_size[window], TILE))
-        for lane in range(0, TILE, LANES):
-            for window in range(0, len(first), LANES):
-                transpose(means, window * TILE + lane, TILE, rows, row_starts, lane, window)
+        for edge in range(len(tiles.track)):
+            if not tiles.wanted[tile, edge]:
+                continue
+            if is_dense and not tiles.streamed[tile]:
+                _gather(
+                    tiles.dense[tile],
+                    scratch.cell_in_seat[i],
+                    seating.slot_bounds,
+                    tiles.track[edge],
+                    running,
+                )
+            else:
+                _accumulate(sums, tiles.track[edge], running)
+            _average(tiles, tile, edge, running, scratch.means, scratch.rows[i])
 
 
 @compiled
@@ -304,9 +328,7 @@ def permute(
         n = min(block, stop - start)
         for i in range(n):
             _shuffle(seating, seed, start + i, scratch.deck, scratch.cell_in_seat[i], scratch.slot_of_cell[i])
-        # A tile stays in cache while it serves every permutation of the block.
         for tile in range(len(tiles.unit)):
-            for i in range(n):
-                _profile(seating, tiles, tile, scratch, i)
+            _profile(seating, tiles, tile, scratch, n)
         for i in range(n):
             _score(tiles, products, scratch.rows[i], scratch, counters)

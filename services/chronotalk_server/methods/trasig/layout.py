@@ -50,6 +50,7 @@ class Tiles(NamedTuple):
     sparse_bounds: np.ndarray  # (n_tiles + 1,)
     unit: np.ndarray  # (n_tiles, TILE) what the integer 1 stands for
     wanted: np.ndarray  # (n_tiles, n_edges)
+    streamed: np.ndarray  # (n_tiles,) the dense tiles to read in order, and not to gather
     row_starts: np.ndarray  # (n_tiles, n_edges, TILE) flat offsets
     complexes: np.ndarray  # (n, 1 + n_subunits) a complex's row, then its subunits' rows
     row_edges: np.ndarray  # (n_rows,)
@@ -88,7 +89,7 @@ class Scratch(NamedTuple):
     cell_in_seat: np.ndarray  # (block, n_cells + LOOK_AHEAD)
     slot_of_cell: np.ndarray  # (block, n_cells)
     deck: np.ndarray  # (n_cells,)
-    sums: np.ndarray  # (n_slots, TILE)
+    sums: np.ndarray  # (block, n_slots, TILE)
     running: np.ndarray  # (track length + 1, TILE)
     means: np.ndarray  # (width, TILE)
     rows: np.ndarray  # (block, n_rows + n_held, width) the kernel leaves the held rows as they are
@@ -128,7 +129,7 @@ def allocate(tiles: Tiles, products: Products, held: np.ndarray, n_perms: int) -
         cell_in_seat=zeros((block, n_cells + LOOK_AHEAD), np.uint32),
         slot_of_cell=zeros((block, n_cells), np.uint32),
         deck=zeros((n_cells,), np.uint32),
-        sums=zeros((len(tiles.track) * N_BINS + 1, TILE), np.int32),
+        sums=zeros((block, len(tiles.track) * N_BINS + 1, TILE), np.int32),
         running=zeros((tiles.track.shape[1] + 1, TILE), np.int32),
         means=zeros((width, TILE), np.float32),
         rows=rows,

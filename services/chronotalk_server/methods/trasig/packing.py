@@ -12,6 +12,9 @@ from .simd import LANES
 DENSE_FROM = 0.08
 """The share of cells expressing a gene from which gathering it is faster than scattering it."""
 
+STREAM_FROM = 60_000
+"""The number of cells from which a tile outgrows the cache, and gathering most of it is slow."""
+
 FEW_EDGES = 2.5
 """Where genes are wanted on fewer edges than this, on average, each edge gets tiles of its own."""
 
@@ -116,13 +119,17 @@ def pack_genes(plan: Plan, fixed: FixedPoint, wanted: np.ndarray) -> tuple[Tiles
             places.append(place[order])
             values.append(value[order])
 
+    tile_edges = np.asarray(row_starts.any(axis=2))
     tiles = Tiles(
         dense=dense,
         sparse_places=np.concatenate(places),
         sparse_values=np.concatenate(values),
         sparse_bounds=bounds([0] * n_dense + [len(place) for place in places[1:]]).astype(np.uint64),
         unit=padded(fixed.unit[genes], (n_tiles * TILE,), np.float32).reshape(n_tiles, TILE),
-        wanted=np.asarray(row_starts.any(axis=2)),
+        wanted=tile_edges,
+        streamed=(np.arange(n_tiles) < n_dense)
+        & (tile_edges.mean(axis=1) > 0.5)
+        & (len(plan.slot) >= STREAM_FROM),
         row_starts=row_starts,
         complexes=np.ascontiguousarray(complexes),
         row_edges=np.concatenate([[0], edge, its_edge]),

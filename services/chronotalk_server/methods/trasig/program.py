@@ -112,4 +112,5 @@ class Program:
 
 def _counters(products: Products, with_moments: bool) -> Counters:
     n = len(products.strips) * STRIP
-    return Counters(np.zeros(n, np.float32), np.zeros(n, np.int32), np.zeros((2, n if with_moments else 0)))
+    moments = layout.zeros((2, n if with_moments else 0), np.float64)
+    return Counters(layout.zeros((n,), np.float32), layout.zeros((n,), np.int32), moments)
