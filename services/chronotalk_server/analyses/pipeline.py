@@ -31,7 +31,7 @@ class Step:
 def steps_of(analysis: Analysis) -> list[Step]:
     """The stages before the results, quick ones first."""
     options, goal = analysis.options, analysis.goal
-    pairs = ("pairs",) if goal in (GOAL_RUN, GOAL_SIGNAL) else ()
+    pairs = ("pairs",) if _network_takes_the_list(analysis) else ()
     trajectory = ("trajectory",) if goal in (GOAL_RUN, GOAL_TRAJECTORY) else ()
     wants_network = goal in (GOAL_SIGNAL, GOAL_GRN) or bool(
         options.network.pathway or options.network.targets
@@ -42,7 +42,7 @@ def steps_of(analysis: Analysis) -> list[Step]:
     network = ("network",) if wants_network else ()
     candidates = [
         (True, Step("survey")),
-        (pairs, Step("pairs", ("survey",))),
+        (pairs or goal == GOAL_RUN, Step("pairs", ("survey",))),
         (network, Step("pathway", ("survey", *pairs))),
         (wants_comparison, Step("design", ("survey",))),
         (goal in (GOAL_RUN, GOAL_SIGNAL, GOAL_GRN) or options.tree.infer, Step("matrix", ("survey",))),
@@ -60,6 +60,13 @@ def steps_of(analysis: Analysis) -> list[Step]:
     if analysis.stop_after in names:
         steps = steps[: names.index(analysis.stop_after) + 1]
     return sorted(steps, key=lambda step: not step.is_quick)
+
+
+def _network_takes_the_list(analysis: Analysis) -> bool:
+    """A pathway brings its own pairs. In a whole run, --resource is the list to test along the trajectory."""
+    if not analysis.options.network.pathway:
+        return analysis.goal in (GOAL_RUN, GOAL_SIGNAL)
+    return analysis.goal == GOAL_SIGNAL and analysis.options.pairs.resource != OPTIONS["resource"].default
 
 
 def request_for(stage: str, analysis: Analysis, files: dict[str, InputFile]) -> Any:

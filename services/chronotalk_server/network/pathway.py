@@ -45,7 +45,7 @@ def stage(request: MatchPathwayRequest, work: Workspace) -> None:
         return
 
     pathway = find_pathway(options.pathway, options.progeny_targets) if options.pathway else None
-    work.save_table("pairs", _pairs(request, pathway, dataset.genes, work))
+    work.save_table("pairs", _pairs(pathway, dataset.genes, work))
     work.save_table("targets", _targets(pathway, work.file("targets"), dataset.genes, work.notes))
     if file := work.file("between_cells"):
         work.save_table("between_cells", _chosen_cells(file, dataset.cells.index, work.notes))
@@ -63,25 +63,28 @@ def _check_groups(request: MatchPathwayRequest, cells: pd.DataFrame) -> None:
         )
 
 
-def _pairs(
-    request: MatchPathwayRequest, pathway: Pathway | None, genes: GeneIndex, work: Workspace
-) -> pd.DataFrame:
-    resource = work.inputs["pairs"]
-    pairs, name = resource.table("pairs"), f"the list {resource.summary['resource']!r}"
+def _candidates(pathway: Pathway | None, genes: GeneIndex, work: Workspace) -> tuple[pd.DataFrame, str]:
+    """The pathway's own pairs, the list's, or those of the list with a ligand of the pathway; and their name."""
     if pathway:
         listed = pd.DataFrame(pathway.pairs, columns=["ligand", "receptor"]).assign(sources=pathway.name)
         own = match_pairs(listed, genes)
-        # In a whole run, --resource is the list to test along the trajectory and leaves the pathway alone.
-        if request.goal != GOAL_SIGNAL or request.resource == "default":
-            pairs, name = own, f"the pathway {pathway.name}"
-        elif (in_pathway := pairs["ligand_complex"].isin(own["ligand_complex"])).any():
-            pairs, name = pairs[in_pathway], f"{pathway.name} in {name}"
-        else:
-            raise InputError(
-                "NO_PAIRS",
-                f"No pair of {name} has a ligand of {pathway.name} that is in the dataset. "
-                "Leave out --resource or --pathway.",
-            )
+        if "pairs" not in work.inputs:
+            return own, f"the pathway {pathway.name}"
+    resource = work.inputs["pairs"]
+    pairs, name = resource.table("pairs"), f"the list {resource.summary['resource']!r}"
+    if not pathway:
+        return pairs, name
+    if not (in_pathway := pairs["ligand_complex"].isin(own["ligand_complex"])).any():
+        raise InputError(
+            "NO_PAIRS",
+            f"No pair of {name} has a ligand of {pathway.name} that is in the dataset. "
+            "Leave out --resource or --pathway.",
+        )
+    return pairs[in_pathway], f"{pathway.name} in {name}"
+
+
+def _pairs(pathway: Pathway | None, genes: GeneIndex, work: Workspace) -> pd.DataFrame:
+    pairs, name = _candidates(pathway, genes, work)
     complete = is_complete(pairs)
     absent = dict.fromkeys(
         gene

@@ -56,22 +56,20 @@ class NetworkOptions(_message.Message):
     def __init__(self, pathway: _Optional[str] = ..., targets: _Optional[str] = ..., genes: _Optional[str] = ..., progeny_targets: _Optional[int] = ..., soptsc_variant: _Optional[str] = ..., n_bootstrap: _Optional[int] = ..., top_cells: _Optional[int] = ..., between_cells: _Optional[str] = ..., grn_genes: _Optional[int] = ..., grn_fraction: _Optional[float] = ..., discretiser: _Optional[str] = ..., n_bins: _Optional[int] = ..., multilayer: _Optional[bool] = ..., state_threshold: _Optional[float] = ..., target_fraction: _Optional[float] = ..., marker_fraction: _Optional[float] = ..., state_target_fraction: _Optional[float] = ..., target_marker_fraction: _Optional[float] = ..., layer_markers: _Optional[int] = ..., layer_targets: _Optional[int] = ..., informative_genes: _Optional[int] = ...) -> None: ...
 
 class MatchPathwayRequest(_message.Message):
-    __slots__ = ("context", "goal", "network", "resource", "subset", "groupby", "min_cells")
+    __slots__ = ("context", "goal", "network", "subset", "groupby", "min_cells")
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     GOAL_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
-    RESOURCE_FIELD_NUMBER: _ClassVar[int]
     SUBSET_FIELD_NUMBER: _ClassVar[int]
     GROUPBY_FIELD_NUMBER: _ClassVar[int]
     MIN_CELLS_FIELD_NUMBER: _ClassVar[int]
     context: _stage_pb2.StageContext
     goal: _annotations_pb2.Goal
     network: NetworkOptions
-    resource: str
     subset: _containers.RepeatedScalarFieldContainer[str]
     groupby: str
     min_cells: int
-    def __init__(self, context: _Optional[_Union[_stage_pb2.StageContext, _Mapping]] = ..., goal: _Optional[_Union[_annotations_pb2.Goal, str]] = ..., network: _Optional[_Union[NetworkOptions, _Mapping]] = ..., resource: _Optional[str] = ..., subset: _Optional[_Iterable[str]] = ..., groupby: _Optional[str] = ..., min_cells: _Optional[int] = ...) -> None: ...
+    def __init__(self, context: _Optional[_Union[_stage_pb2.StageContext, _Mapping]] = ..., goal: _Optional[_Union[_annotations_pb2.Goal, str]] = ..., network: _Optional[_Union[NetworkOptions, _Mapping]] = ..., subset: _Optional[_Iterable[str]] = ..., groupby: _Optional[str] = ..., min_cells: _Optional[int] = ...) -> None: ...
 
 class BuildNetworkRequest(_message.Message):
     __slots__ = ("context", "goal", "network", "subset", "groupby", "min_cells", "seed", "time_key", "time_order")
