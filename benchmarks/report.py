@@ -80,9 +80,9 @@ def rows(folder: Path, large: bool) -> Iterator[Row]:
         yield from cost_rows(client, folder / "out")
         yield from page_rows(folder / "out")
         if large:
-            analyse(client, workload(scale=90.25), n_perms=N_PERMS, adaptive=True)[0].save(folder / "large")
+            analyse(client, workload(scale=90.25), n_perms=100)[0].save(folder / "large")
             yield (
-                "report.html at a million cells",
+                "report.html at a million cells (100 permutations)",
                 megabytes(folder / "large"),
                 f"{megabytes(folder / 'out')} or less",
             )

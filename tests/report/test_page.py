@@ -128,7 +128,7 @@ def test_a_row_shows_the_same_profiles_as_the_figure(page, odd, tested):
     test = tested.iloc[7]
     page.locator("#rows tbody tr").nth(7).click()
 
-    assert page.text_content("#pair-title") == "{2} → {3}, from {0} to {1}".format(*test[KEYS])
+    assert page.text_content("#pair-title") == "{2} → {3}, from edge {0} to edge {1}".format(*test[KEYS])
     figure = plot.profiles(odd, test.ligand_complex, test.receptor_complex, test.source, test.target)
     drawn = page.locator("#profiles svg").evaluate_all(
         """charts => charts.map(svg => svg.querySelector('[aria-label=line] path').getAttribute('d')

@@ -81,7 +81,7 @@ class FigureData:
             "time": self.parameters.get("time_key"),
             "cpi": "CPI",
         }
-        return names.get(kind) or kind.capitalize()
+        return names.get(kind) or kind
 
     @property
     def sample_note(self) -> str:

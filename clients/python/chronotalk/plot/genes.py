@@ -124,7 +124,7 @@ def transition_genes(result: Result) -> Figure:
     legend(
         axes,
         [(state, swatch(colour, "s")) for state, colour in colours.items() if state in on_show],
-        "State",
+        "state",
         down=1.3,
     )
     return sheet.finish()

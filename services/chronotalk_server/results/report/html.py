@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 LIBRARIES = "d3.min.js", "plot.umd.min.js"
 SCRIPTS = "data", "dom", "table", "heatmap", "profiles", "genes", "network", "main"
 MOST_PICTURE_BYTES = 4_000_000
-N_FINDINGS = 10
+N_FINDINGS = 8
 PIXELS_PER_INCH = 120
 
 

@@ -54,12 +54,9 @@ def facts(result: Result) -> list[tuple[str, str]]:
     counts = [(record.total(source, "n_cells"), "cell"), (record.first("survey", "n_genes"), "gene")]
     if result.splits:
         counts.append((len(result.splits), "part"))
-    if record.ran("trajectory"):
-        counts.append((record.total("trajectory", "n_edges"), "edge"))
-    for table in ("centrality", "states"):
-        if table in result.tables:
-            counts.append((len(result.table(table)), "state"))
-            break
+    else:
+        tables = {"edge": "edges", "state": "centrality" if "centrality" in result.tables else "states"}
+        counts += [(len(result.table(name)), noun) for noun, name in tables.items() if name in result.tables]
     if record.ran("scoring"):
         totals = result.table("edge_pairs")[["n_tested", "n_significant"]].sum()
         counts += [(totals["n_tested"], "test"), (totals["n_significant"], "significant call")]

@@ -70,7 +70,8 @@ function neighbour(places, from, [down, right]) {
 }
 
 function shadeKey(shade, label) {
-  return Plot.legend({ color: { type: "linear", domain: shade.domain(), interpolate: shade.interpolator() }, label, width: 200, marginLeft: 8, marginRight: 16, ticks: 3, style: { font: FONT } });
+  const color = { type: "linear", domain: shade.domain(), interpolate: shade.interpolator() };
+  return Plot.legend({ color, label, width: 200, marginLeft: 8, marginRight: 16, ticks: Math.min(3, Math.ceil(shade.domain()[1])), style: { font: FONT } });
 }
 
 document.addEventListener("filtered", ({ detail: [source, target] }) => {

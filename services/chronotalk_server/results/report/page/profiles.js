@@ -35,8 +35,8 @@ function curveOf({ partners, edges, rows, steps, heights, positions, filled, nSt
 
 function profileChart(curve, title, along, stroke, first = curve[0].position) {
   return chart({
-    width: Math.max(350, 80 + 1.15 * widest([title, `Position on ${along}`])), height: 185, marginTop: 28, marginLeft: 56, marginBottom: 38,
-    x: { domain: [Math.min(0, first), 1], ticks: 4, label: `Position on ${along}`, labelAnchor: "center", labelArrow: false },
+    width: Math.max(350, 80 + 1.15 * widest([title, `Position on ${along}`])), height: 190, marginTop: 28, marginLeft: 56, marginBottom: 44,
+    x: { domain: [Math.min(0, first), 1], ticks: 4, labelOffset: 37, label: `Position on ${along}`, labelAnchor: "center", labelArrow: false },
     y: { domain: [0, 1.05 * d3.max(curve, (d) => Math.max(d.mean, d.high)) || 1], ticks: 4, label: "log expression", labelAnchor: "center", labelArrow: false },
     marks: [
       Plot.areaY(curve, { x: "position", y1: "low", y2: "high", fill: FAINT, clip: true }),
