@@ -31,12 +31,13 @@ from .pairing import Pairing, pair_edges
 from .plan import Null, Plan
 from .planning import listed_genes, make_plan
 from .profiles import Metric, gene_profiles, group_sums, weakest_subunit
+from .program import Tally
 from .schedule import Schedule
 from .significance import adjust, check_permutations
 from .tables import edge_pairs, interactions
 from .warps import AlignError
 from .windows import N_BINS, Start, Windows, lay_windows, slots
-from .worker import Tally, Task, Worker, shuffled_profiles
+from .worker import Task, Worker, shuffled_profiles
 
 __all__ = [
     "N_BINS",

@@ -8,22 +8,11 @@ import numpy as np
 from .cost import permutation_seconds
 from .plan import Null, Plan
 from .program import N_COUNTS, Tally
-from .significance import adjust, spread_over_tests, timing_only, z_scores
+from .significance import adjust, sequential_pvalues, spread_over_tests, timing_only, z_scores
 from .worker import Task
 
 Z_PERMS = 1000
 """The null's mean and spread come from this many permutations, the first ones."""
-
-ENOUGH_EXCEEDANCES = 20
-UNREACHED_BOUND = 5
-"""A score that none of `n` permutations has reached gets the p-value ``UNREACHED_BOUND / (n + 1)``."""
-SURCHARGE = 1 + 2 * math.exp(-UNREACHED_BOUND) / UNREACHED_BOUND
-"""Keeps p-values valid beside that short cut, at a cost of 0.3%.
-
-Under the null, a test takes the short cut to level `a` with probability at most ``a / UNREACHED_BOUND``.
-Running on would then have missed that level, at the look that decides it or at the one before, with
-probability below ``exp(-UNREACHED_BOUND)`` each.
-"""
 
 TASK_SECONDS = 0.25
 MOST_PENDING = 512
@@ -110,15 +99,13 @@ class _Series:
             self.pvalues[self._open] = (reached[self._open] + 1) / (n + 1)
 
     def _stop_early(self, n: int, reached: np.ndarray) -> None:
-        """Stop the tests whose outcome is clear after `n` permutations.
+        """Stop the tests whose p-value is final, and those whose bound on it is already called.
 
-        A test with enough exceedances stops with the usual p-value (Besag and Clifford 1991). Any
-        other has a bound that its p-value is sure to end at or below. If that bound is already called,
-        the test stops too, and the calls are those that running on would have given.
+        A bound only ever falls, so the calls are those that running on would have given.
         """
-        plan, is_final = self._plan, (reached >= ENOUGH_EXCEEDANCES) | (n == self._looks[-1])
-        count = np.where(is_final, reached + 1, np.where(reached, ENOUGH_EXCEEDANCES, UNREACHED_BOUND))
-        self.pvalues[self._open] = np.minimum(self.pvalues, SURCHARGE * count / (n + 1))[self._open]
+        plan = self._plan
+        pvalues, is_final = sequential_pvalues(reached, n, is_last=n == self._looks[-1])
+        self.pvalues[self._open] = np.minimum(self.pvalues, pvalues)[self._open]
         self._open &= ~is_final
         if self._open.any():
             called = adjust(plan, spread_over_tests(plan, self.pvalues))[plan.tested] <= self._options.fdr

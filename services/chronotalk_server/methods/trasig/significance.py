@@ -10,6 +10,10 @@ from .plan import Plan
 from .profiles import FLAT
 from .windows import N_BINS
 
+ENOUGH_EXCEEDANCES = 30
+RISK = 0.003
+"""How often a test may take the bound that one count offers, although running on would not bear it out."""
+
 
 def timing_only(plan: Plan) -> np.ndarray:
     """The edge pairs on which the test of timing stands in for the paper's, shape ``(n_edge_pairs,)``.
@@ -41,6 +45,25 @@ def adjust(plan: Plan, pvalues: np.ndarray) -> np.ndarray:
     for family in adjusted:
         family[in_data] = fdrcorrection(family[in_data])[1]
     return adjusted
+
+
+def sequential_pvalues(reached: np.ndarray, n_perms: int, is_last: bool) -> tuple[np.ndarray, np.ndarray]:
+    """P-values that stay valid when each test keeps its smallest over several looks, and which are final.
+
+    A test with enough exceedances has the usual p-value, and any other is sure to end at or below
+    ``ENOUGH_EXCEEDANCES / (n_perms + 1)`` (Besag and Clifford 1991). A low count earns a lower bound,
+    with its upper Poisson confidence limit in that place. Under the null, each count reaches a level
+    `a` in this way with probability at most ``a / limit``. Running on would then miss the level, at the
+    look that decides it or the one before, with probability `RISK` each. Raising every p-value by
+    the sum of these risks, under 1%, pays for them.
+    """
+    from scipy.special import pdtri
+
+    limits = np.minimum(pdtri(np.arange(ENOUGH_EXCEEDANCES), RISK), ENOUGH_EXCEEDANCES)
+    surcharge = 1 + 2 * RISK * (1 / limits[limits < ENOUGH_EXCEEDANCES]).sum()
+    is_final = (reached >= ENOUGH_EXCEEDANCES) | is_last
+    count = np.where(is_final, reached + 1, limits.take(reached, mode="clip"))
+    return surcharge * count / (n_perms + 1), is_final
 
 
 def z_scores(observed: np.ndarray, moments: np.ndarray, n_perms: int) -> np.ndarray:
