@@ -19,7 +19,12 @@ from chronotalk.options import OPTIONS
 
 USUAL_FILES = "interactions.csv", "edge_pairs.csv", "edges.csv", "cells.csv", "provenance.json"
 DEMO_DATA = Path(chronotalk.__file__).with_name("demo") / "myoblasts.h5ad"
-DEMO_OPTIONS = {"edge_key": "monocle_state", "pseudotime_key": "monocle_pseudotime", "time_key": "hours"}
+DEMO_OPTIONS = {
+    "edge_key": "monocle_state",
+    "pseudotime_key": "monocle_pseudotime",
+    "trajectory": DEMO_DATA.with_name("edges.csv"),
+    "time_key": "hours",
+}
 
 
 def analysis_commands() -> Iterator[click.Command]:
