@@ -24,6 +24,8 @@ from chronotalk_server.core.runtime import Runtime
 from chronotalk_server.core.validation import refuse_any, validated, violations
 from chronotalk_server.methods.feedback import InputError, listing
 
+CONCURRENT_SUBMISSIONS = 2
+"""A burst would otherwise take every database connection, and status calls would queue behind it."""
 WATCH_RECHECK_SECONDS = 2
 """Changes wake a watcher at once; this is for word lost in an outage, and for shutting down."""
 
@@ -45,6 +47,7 @@ class Analyses:
         self._runtime = runtime
         self._database = runtime.database
         self._jobs = jobs
+        self._submission_slots = threading.Semaphore(CONCURRENT_SUBMISSIONS)
         self._dry_run_slots = threading.Semaphore(runtime.settings.concurrent_analyses)
 
     def CreateAnalysis(self, request: api.CreateAnalysisRequest, call: grpc.ServicerContext) -> api.Analysis:
@@ -55,7 +58,8 @@ class Analyses:
         refuse_any(errors)
         digest = hashlib.sha256(request.analysis.SerializeToString(deterministic=True)).hexdigest()
         try:
-            return self._find_repeated(request, digest) or self._submit(request, digest)
+            with self._submission_slots:
+                return self._find_repeated(request, digest) or self._submit(request, digest)
         except sa.exc.IntegrityError:  # its twin arrived in between
             if twin := self._find_repeated(request, digest):
                 return twin
