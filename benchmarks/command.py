@@ -149,6 +149,7 @@ def main() -> None:
     )
     parser.add_argument("--ray")
     given = parser.parse_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background run's children ignore Ctrl-C
     if given.rate:
         print(permutations_per_second(workload(), 12, threads=given.rate, ray=given.ray))
     else:

@@ -114,7 +114,10 @@ def test_ctrl_c_leaves_no_process_and_no_table(inputs, tmp_path, placement):
         tmp_path,
         *placement,
     ]
+    # A test run that was started in the background would pass on its deafness to Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     run = psutil.Popen(command, stderr=its_end, stdin=subprocess.DEVNULL, env={**os.environ, "TERM": "xterm"})
+    signal.signal(signal.SIGINT, before)
     shown = b""
     while b"%" not in shown.partition(b"Permuting")[2].replace(b"  0%", b""):
         assert run.poll() is None, shown
