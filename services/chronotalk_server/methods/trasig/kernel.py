@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from .layout import BAND, CURVE, LOOK_AHEAD, STRIP, TILE, Counters, Products, Scratch, Seating, Tiles
+from .layout import CURVE, LOOK_AHEAD, STRIP, TILE, Counters, Products, Scratch, Seating, Tiles
 from .profiles import FLAT
 from .simd import (
     LANES,
@@ -108,10 +108,15 @@ def _gather(
 
 
 @compiled
-def _stream(tile: np.ndarray, slot_of_cell: np.ndarray, sums: np.ndarray) -> None:
-    """Sum a dense tile too large for the cache per slot, reading it once for a block of permutations."""
+def _clear(sums: np.ndarray) -> None:
     for at in range(0, sums.size, TILE):
         store(sums, at, splat(np.int32(0), TILE))
+
+
+@compiled
+def _stream(tile: np.ndarray, slot_of_cell: np.ndarray, sums: np.ndarray) -> None:
+    """Sum a dense tile too large for the cache per slot, reading it once for a block of permutations."""
+    _clear(sums)
     for first in range(0, len(tile), _CHUNK):
         chunk = tile[first : first + _CHUNK]
         for i in range(len(sums)):
@@ -123,11 +128,10 @@ def _stream(tile: np.ndarray, slot_of_cell: np.ndarray, sums: np.ndarray) -> Non
 
 @compiled
 def _scatter(places: np.ndarray, values: np.ndarray, slot_of_cell: np.ndarray, sums: np.ndarray) -> None:
-    """Sum a band of a sparse tile per slot, by sending each non-zero value to its cell's slot."""
-    for at in range(0, sums.size, BAND):
-        store(sums, at, splat(np.int32(0), BAND))
+    """Sum a sparse tile per slot, by sending each non-zero value to its cell's slot."""
+    _clear(sums)
     for entry in range(len(places)):
-        cell, lane = places[entry] // np.uint32(BAND), places[entry] % np.uint32(BAND)
+        cell, lane = places[entry] // np.uint32(TILE), places[entry] % np.uint32(TILE)
         sums[slot_of_cell[cell], lane] += values[entry]
 
 
@@ -138,16 +142,6 @@ def _accumulate(sums: np.ndarray, track: np.ndarray, running: np.ndarray) -> Non
     for step in range(len(track)):
         total = total + load(sums, track[step] * TILE, TILE)
         store(running, (step + 1) * TILE, total)
-
-
-@compiled
-def _accumulate_bands(sums: np.ndarray, track: np.ndarray, running: np.ndarray) -> None:
-    """The same, for a tile that was summed band by band."""
-    for band in range(len(sums)):
-        total, own = splat(np.int32(0), BAND), sums[band]
-        for step in range(len(track)):
-            total = total + load(own, track[step] * BAND, BAND)
-            store(running, (step + 1) * TILE + band * BAND, total)
 
 
 @inlined
@@ -169,25 +163,20 @@ def _average(
 @compiled
 def _profile(seating: Seating, tiles: Tiles, tile: int, scratch: Scratch, n_perms: int) -> None:
     """Write one tile's rows, for each permutation of the block."""
-    is_dense, running, bands = tile < len(tiles.dense), scratch.running, scratch.bands
+    is_dense, running = tile < len(tiles.dense), scratch.running
     if tiles.streamed[tile]:
         _stream(tiles.dense[tile], scratch.slot_of_cell, scratch.sums[:n_perms])
     for i in range(n_perms):
-        for band in range(0 if is_dense else len(bands)):
-            at = tile * len(bands) + band
-            entries = slice(tiles.sparse_bounds[at], tiles.sparse_bounds[at + 1])
+        sums = scratch.sums[i if is_dense else 0]
+        if not is_dense:
+            entries = slice(tiles.sparse_bounds[tile], tiles.sparse_bounds[tile + 1])
             _scatter(
-                tiles.sparse_places[entries],
-                tiles.sparse_values[entries],
-                scratch.slot_of_cell[i],
-                bands[band],
+                tiles.sparse_places[entries], tiles.sparse_values[entries], scratch.slot_of_cell[i], sums
             )
         for edge in range(len(tiles.track)):
             if not tiles.wanted[tile, edge]:
                 continue
-            if not is_dense:
-                _accumulate_bands(bands, tiles.track[edge], running)
-            elif not tiles.streamed[tile]:
+            if is_dense and not tiles.streamed[tile]:
                 _gather(
                     tiles.dense[tile],
                     scratch.cell_in_seat[i],
@@ -196,7 +185,7 @@ def _profile(seating: Seating, tiles: Tiles, tile: int, scratch: Scratch, n_perm
                     running,
                 )
             else:
-                _accumulate(scratch.sums[i], tiles.track[edge], running)
+                _accumulate(sums, tiles.track[edge], running)
             _average(tiles, tile, edge, running, scratch.means, scratch.rows[i])
 
 

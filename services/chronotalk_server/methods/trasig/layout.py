@@ -29,9 +29,6 @@ LOOK_AHEAD = 24
 """How many seats early a cell's values are fetched."""
 
 CACHE_LINE = 64
-BAND = 8
-"""Genes of a sparse tile that are summed together: few enough that their sums stay in the nearest cache."""
-
 MAX_BLOCK = 8
 
 
@@ -48,9 +45,9 @@ class Tiles(NamedTuple):
     """The genes in use, and where their profiles go. The dense tiles come first."""
 
     dense: np.ndarray  # (n_dense_tiles, n_cells, TILE)
-    sparse_places: np.ndarray  # ``cell * BAND + lane`` for the non-zero values of the other tiles' bands
+    sparse_places: np.ndarray  # ``cell * TILE + lane`` for the non-zero values of the other tiles
     sparse_values: np.ndarray
-    sparse_bounds: np.ndarray  # (n_bands + 1,)
+    sparse_bounds: np.ndarray  # (n_tiles + 1,)
     unit: np.ndarray  # (n_tiles, TILE) what the integer 1 stands for
     wanted: np.ndarray  # (n_tiles, n_edges)
     streamed: np.ndarray  # (n_tiles,) the dense tiles to read in order, and not to gather
@@ -93,7 +90,6 @@ class Scratch(NamedTuple):
     slot_of_cell: np.ndarray  # (block, n_cells)
     deck: np.ndarray  # (n_cells,)
     sums: np.ndarray  # (block, n_slots, TILE)
-    bands: np.ndarray  # (TILE // BAND, n_slots, BAND)
     running: np.ndarray  # (track length + 1, TILE)
     means: np.ndarray  # (width, TILE)
     rows: np.ndarray  # (block, n_rows + n_held, width) the kernel leaves the held rows as they are
@@ -134,7 +130,6 @@ def allocate(tiles: Tiles, products: Products, held: np.ndarray, n_perms: int) -
         slot_of_cell=zeros((block, n_cells), np.uint32),
         deck=zeros((n_cells,), np.uint32),
         sums=zeros((block, len(tiles.track) * N_BINS + 1, TILE), np.int32),
-        bands=zeros((TILE // BAND, len(tiles.track) * N_BINS + 1, BAND), np.int32),
         running=zeros((tiles.track.shape[1] + 1, TILE), np.int32),
         means=zeros((width, TILE), np.float32),
         rows=rows,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .layout import BAND, TILE, Seating, Tiles, bounds, padded, zeros
+from .layout import TILE, Seating, Tiles, bounds, padded, zeros
 from .plan import Null, Plan
 from .simd import LANES
 
@@ -110,22 +110,21 @@ def pack_genes(plan: Plan, fixed: FixedPoint, wanted: np.ndarray) -> tuple[Tiles
 
     dense = zeros((n_dense, len(plan.slot), TILE), np.uint16)
     places, values = [np.empty(0, np.uint32)], [np.empty(0, np.uint16)]
-    for tile in range(n_dense):
-        dense[tile].put(*_entries(plan, fixed, genes[tile * TILE :], TILE))
-    for first in range(n_dense * TILE, n_tiles * TILE, BAND):
-        place, value = _entries(plan, fixed, genes[first:], BAND)
-        order = np.argsort(place)
-        places.append(place[order])
-        values.append(value[order])
+    for tile in range(n_tiles):
+        place, value = _entries(plan, fixed, genes[tile * TILE : (tile + 1) * TILE])
+        if tile < n_dense:
+            dense[tile].put(place, value)
+        else:
+            order = np.argsort(place)
+            places.append(place[order])
+            values.append(value[order])
 
     tile_edges = np.asarray(row_starts.any(axis=2))
     tiles = Tiles(
         dense=dense,
         sparse_places=np.concatenate(places),
         sparse_values=np.concatenate(values),
-        sparse_bounds=bounds([0] * (n_dense * TILE // BAND) + [len(place) for place in places[1:]]).astype(
-            np.uint64
-        ),
+        sparse_bounds=bounds([0] * n_dense + [len(place) for place in places[1:]]).astype(np.uint64),
         unit=padded(fixed.unit[genes], (n_tiles * TILE,), np.float32).reshape(n_tiles, TILE),
         wanted=tile_edges,
         streamed=(np.arange(n_tiles) < n_dense)
@@ -142,8 +141,8 @@ def pack_genes(plan: Plan, fixed: FixedPoint, wanted: np.ndarray) -> tuple[Tiles
     return tiles, row
 
 
-def _entries(plan: Plan, fixed: FixedPoint, genes: np.ndarray, n_lanes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The non-zero values of the first `n_lanes` genes, after their places in a cells by lanes table."""
-    runs = [slice(*plan.gene_bounds[gene : gene + 2]) for gene in genes[:n_lanes]] or [slice(0)]
-    places = [fixed.seats[run] * n_lanes + lane for lane, run in enumerate(runs)]
+def _entries(plan: Plan, fixed: FixedPoint, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The non-zero values of one tile's genes, after their places in a cells by lanes table."""
+    runs = [slice(*plan.gene_bounds[gene : gene + 2]) for gene in genes]
+    places = [fixed.seats[run] * TILE + lane for lane, run in enumerate(runs)]
     return np.concatenate(places), np.concatenate([fixed.values[run] for run in runs])
