@@ -18,9 +18,9 @@ from chronotalk_server.core.genes import GeneIndex
 from chronotalk_server.core.pairs import is_complete, match_pairs
 from chronotalk_server.methods import trasig
 from chronotalk_server.methods.trasig import warps
+from chronotalk_server.methods.trasig.schedule import TASK_SECONDS
 
 PANCREAS = HERE.resolve().parents[1] / "shared" / "data" / "sets" / "pancreas_bastidas2019.h5ad"
-TASK_SECONDS = 0.25
 
 
 def permutation_ms(plan: trasig.Plan, null: trasig.Null = "enrichment", repeats: int = 5) -> float:

@@ -118,8 +118,8 @@ class Analyses:
         return Empty()
 
     def _get(self, name: str) -> api.Analysis:
-        with self._database.transaction() as transaction:
-            return queue.find_analysis(transaction, name)
+        with self._database.lookup() as connection:
+            return queue.find_analysis(connection, name)
 
     def _find_repeated(self, request: api.CreateAnalysisRequest, digest: str) -> api.Analysis | None:
         if not request.request_id:

@@ -1,6 +1,7 @@
 """The life of a ``chronotalk serve`` process."""
 
 import asyncio
+import gc
 import logging
 import secrets
 import signal
@@ -35,6 +36,7 @@ async def run(
             startup.check(settings, services, host)
             log_as_json(settings.log_level)
             where = await _start(stack, settings, services, host, grpc_port, http_port)
+        gc.freeze()  # or each full collection walks every imported module, and calls wait for it
         logger.info("Ready", extra={"fields": {"services": list(services)}})
         click.echo(f"Chronotalk is ready: {where}")
         await stop.wait()

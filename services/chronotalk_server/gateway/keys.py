@@ -44,8 +44,8 @@ def create_first(database: Database, file: Path) -> str | None:
 
 def find(database: Database, key: str) -> sa.Row[Any] | None:
     """A key's row, unless it is unknown or revoked."""
-    with database.transaction() as transaction:
-        return transaction.execute(_LIVE_KEY, {"sha256": _digest(key)}).first()
+    with database.lookup() as connection:
+        return connection.execute(_LIVE_KEY, {"sha256": _digest(key)}).first()
 
 
 def list_all(database: Database) -> Sequence[sa.Row[Any]]:

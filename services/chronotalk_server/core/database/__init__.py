@@ -35,6 +35,7 @@ class Database:
         else:
             self.engine = sa.create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
             sa.event.listen(self.engine, "connect", _configure_sqlite)
+        self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self.times_full = 0
         """How often this process has found no space for a write."""
         self.changes = Changes(self.engine if self.is_postgres else None)
@@ -42,10 +43,21 @@ class Database:
     @contextmanager
     def transaction(self, *topics: str) -> Iterator[sa.Connection]:
         """A transaction that, once committed, wakes whoever waits on `topics`."""
+        with self._translated_errors(), self.engine.begin() as connection:
+            yield connection
+            self.changes.send(connection, topics)
+        self.changes.deliver(topics)
+
+    @contextmanager
+    def lookup(self) -> Iterator[sa.Connection]:
+        """A connection for a single read, which saves a transaction's two round trips."""
+        with self._translated_errors(), self._autocommit.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
         try:
-            with self.engine.begin() as connection:
-                yield connection
-                self.changes.send(connection, topics)
+            yield
         except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
             cause = getattr(error, "orig", None)
             if (
@@ -55,7 +67,6 @@ class Database:
                 self.times_full += 1
                 raise storage_full("the database") from error
             raise unavailable("DATABASE_UNAVAILABLE", "The database cannot be reached.") from error
-        self.changes.deliver(topics)
 
     def create_tables(self) -> None:
         """Set up a new, temporary database, faster than migrations would."""

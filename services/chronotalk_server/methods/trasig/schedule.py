@@ -14,7 +14,10 @@ from .worker import Task
 Z_PERMS = 1000
 """The null's mean and spread come from this many permutations, the first ones."""
 
-TASK_SECONDS = 0.25
+TASK_SECONDS = 0.6
+"""Long enough that sending a task to a Ray actor costs little beside it."""
+FEWEST_TASKS, SHORTEST_TASK_SECONDS = 8, 0.05
+"""A short round is cut finer, so that it still keeps several workers busy."""
 MOST_PENDING = 512
 """Tasks on offer at once for each null, so that memory does not grow with the permutations."""
 
@@ -53,7 +56,8 @@ class _Series:
             tests[self._plan.tested] = self._open
             first, stop = [0, *self._looks][round_ : round_ + 2]
             seconds = (stop - first) * permutation_seconds(self._plan, self._null, tests)
-            n_tasks = min(math.ceil(seconds / TASK_SECONDS), stop - first)
+            task_seconds = min(TASK_SECONDS, max(seconds / FEWEST_TASKS, SHORTEST_TASK_SECONDS))
+            n_tasks = min(math.ceil(seconds / task_seconds), stop - first)
             self._cuts = first + np.arange(n_tasks + 1) * (stop - first) // n_tasks
         self._bits = None if self._open.all() else np.packbits(self._open).tobytes()
         self._counted = np.zeros(len(self._cuts) - 1, dtype=bool)
