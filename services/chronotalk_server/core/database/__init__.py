@@ -30,7 +30,13 @@ class Database:
             timeouts = {"connect_timeout": 5, "keepalives_idle": 15, "tcp_user_timeout": 30_000}
             url = url.set(drivername="postgresql+psycopg")
             self.engine = sa.create_engine(
-                url, pool_pre_ping=True, pool_size=10, connect_args=timeouts, hide_parameters=True
+                url,
+                pool_pre_ping=True,
+                pool_size=10,
+                # After a failover a name may still lead to a standby, which is an outage and no fault.
+                connect_args={**timeouts, "target_session_attrs": "read-write"},
+                isolation_level="READ COMMITTED",  # claims rely on it, whatever the server's default
+                hide_parameters=True,
             )
         else:
             self.engine = sa.create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
