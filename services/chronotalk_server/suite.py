@@ -59,5 +59,7 @@ def running(runtime: Runtime, services: Sequence[str], address: str) -> Iterator
     finally:
         checks.enter_graceful_shutdown()
         runtime.stop()
+        if runtime.embedded:  # or gRPC logs the server's goodbye into the user's notebook
+            runtime.close_channels()
         server.stop(settings.shutdown_seconds).wait()
         runtime.join(min(5, settings.shutdown_seconds + 1))

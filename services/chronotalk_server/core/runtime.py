@@ -123,12 +123,15 @@ class Runtime:
         for action in self._on_stop:
             action()
 
+    def close_channels(self) -> None:
+        for channel in list(self._channels.values()):
+            channel.close()
+
     def join(self, seconds: float) -> None:
         """Give the threads some time to end, then close the connections."""
         deadline = time.monotonic() + seconds
         for thread in list(self._threads):
             thread.join(max(0, deadline - time.monotonic()))
-        for channel in self._channels.values():
-            channel.close()
+        self.close_channels()
         if "database" in vars(self):
             self.database.engine.dispose()
