@@ -51,8 +51,9 @@ def split(client, odd_study):
     return client.signal(study, groupby="edge", split_by="arm", resource=pairs, n_bootstrap=0)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running in this thread, so it must not outlast the file that needs it."""
     with sync_playwright() as playwright, launch_chromium(playwright) as browser:
         yield browser
 
